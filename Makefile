@@ -1,0 +1,111 @@
+# make        build build/proctor          make test   unit and end-to-end tests
+# make run    serve on 127.0.0.1:8080      make lint   formatters, linters and type checks
+# make bench  speed against baselines      make soak   100,000 mixed jobs, watching for leaks
+# make test-cgroup2  the isolation tests on a cgroup v2 kernel, in QEMU
+
+BUILD ?= build
+LISTEN ?= 127.0.0.1:8080
+PYTHON := /usr/bin/python3
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+JOBS := -j$(shell nproc)
+
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
+PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Wall -Wextra -Wconversion -Wshadow -Werror -fstack-protector-strong
+PROJECT_LDFLAGS := -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed -pthread
+LIBS := -lfcgi -ljson-c -lsqlite3 -lseccomp -lcgroup -lsodium -linih -lpcre2-8 -lz -lm
+
+find = $(sort $(shell find $(1) -type f -name '$(2)' -not -path '*/__pycache__/*' 2>/dev/null))
+# The shim is loaded into Python; it shares the confinement code with the program.
+SHIM_SOURCES := $(call find,core/warm,*.c) core/sandbox/launch.c core/sandbox/confine.c core/sandbox/mounts.c \
+	core/sandbox/unpack.c core/job/parcel.c $(addprefix core/base/,error.c buffer.c io.c message.c)
+SOURCES := $(filter-out core/warm/%,$(call find,core store datasets fcgi,*.c))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/assets.o
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(call find,tests/unit,test_*.c))
+ASSETS := nginx.conf.sample conf/languages.conf core/warm/prelude.py $(BUILD)/warm.so \
+	$(call find,conf/sandbox store/migrations datasets/assets,*)
+
+C_FILES := $(call find,core store datasets fcgi tests,*.[ch])
+PYTHON_SOURCES := $(call find,core datasets conf,*.py)
+SHELL_FILES := .ci/run $(call find,conf tests,*.sh)
+
+.PHONY: all run test unit lint format bench soak test-cgroup2 clean
+all:
+	@conf/dependencies.sh build
+	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/proctor
+
+$(BUILD)/proctor: $(OBJECTS)
+	$(CC) $(CFLAGS) -pie $(PROJECT_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(CC) $(PROJECT_CFLAGS) $(CFLAGS) -fPIE -MMD -MP -c -o $@ $<
+
+# Built without CFLAGS: a sanitizer's runtime cannot be loaded into the operator's interpreter.
+$(BUILD)/warm.so: $(SHIM_SOURCES) $(call find,core,*.h)
+	@mkdir -p $(@D)
+	@echo "CC $@"
+	@$(CC) $(PROJECT_CFLAGS) -O2 -s -fPIC -shared -fvisibility=hidden $(PROJECT_LDFLAGS) -o $@ $(SHIM_SOURCES)
+
+$(BUILD)/obj/assets.o: conf/embed.sh $(ASSETS)
+	@mkdir -p $(@D)
+	@echo "AS $@"
+	@conf/embed.sh $(BUILD) $(ASSETS) | $(CC) -x assembler -c -o $@ -
+
+$(BUILD)/libproctor.a: $(filter-out %/fcgi/main.o,$(OBJECTS))
+	@rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/unit/%: tests/unit/%.c $(BUILD)/libproctor.a
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(PROJECT_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+$(BUILD)/load: tests/bench/load.c
+	$(CC) $(PROJECT_CFLAGS) -O2 -pthread -o $@ $<
+
+run:
+	@conf/dependencies.sh build run
+	@$(MAKE) --no-print-directory all
+	$(SUDO) $(BUILD)/proctor serve --listen $(LISTEN)
+
+unit: $(UNIT_TESTS)
+	@set -e; for test in $^; do $$test; done
+
+PYTEST = $(SUDO) env PROCTOR=$(abspath $(BUILD)/proctor) PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
+test:
+	@conf/dependencies.sh build run test
+	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/proctor unit
+	$(PYTEST) $(ARGS)
+
+BENCH = $(SUDO) env PROCTOR=$(abspath $(BUILD)/proctor) PYTHONPATH=tests/e2e $(PYTHON) -B
+bench soak:
+	@conf/dependencies.sh build run test bench
+	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/proctor $(BUILD)/load
+	$(BENCH) tests/bench/$@.py $(if $(URL),--url $(URL)) $(ARGS)
+
+test-cgroup2:
+	@conf/dependencies.sh build run test qemu
+	@$(MAKE) --no-print-directory all
+	$(SUDO) tests/cgroup2/run.sh $(abspath $(BUILD)) $(ARGS)
+
+lint:
+	@conf/dependencies.sh build lint
+	clang-format --dry-run --Werror $(C_FILES)
+	$(PYTHON) -m flake8 .
+	set -e; for file in $(PYTHON_SOURCES); do $(PYTHON) -m mypy $$file; done
+	shellcheck $(SHELL_FILES)
+	@$(MAKE) --no-print-directory all
+	@$(MAKE) --no-print-directory $(JOBS) -k $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
+	@echo "clang-tidy $<"
+	@clang-tidy --quiet $< -- $(PROJECT_CFLAGS) 2>/dev/null && touch $@
+
+format:
+	clang-format -i $(C_FILES)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d)

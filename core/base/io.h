@@ -1,0 +1,39 @@
+/* Whole reads and writes. These set errno and return -1; the caller knows what to say. */
+#pragma once
+
+#include "core/base/buffer.h"
+
+#include <stdint.h>
+#include <unistd.h>
+
+int io_write_all(int fd, const void *data, size_t size);
+
+/* Appends the rest of a stream to *out. EFBIG past `limit` bytes. */
+int io_read_all(int fd, size_t limit, struct buffer *out);
+int io_read_file(const char *path, size_t limit, struct buffer *out);
+
+/* Appends a whole memory file to *out without moving its offset, which other processes share. */
+int io_read_memfd(int fd, struct buffer *out);
+
+/* For the small files of /proc and cgroups. Reading ends the text with a NUL and returns its length. */
+ssize_t io_read_text(int dir_fd, const char *name, char *text, size_t size);
+int io_write_text(int dir_fd, const char *name, const char *text);
+
+/* The number after `key` where that starts a line of `text`, or -1. */
+int64_t io_keyed_number(const char *text, const char *key);
+
+/* Creates or replaces a file, never through a link. */
+int io_create_file(int dir_fd, const char *name, mode_t mode, struct bytes data);
+
+/* Creates the missing directories above the last component of `path`. */
+int io_make_parents(int dir_fd, const char *path, mode_t mode);
+
+/* Removes a tree without following links. A missing one is not an error. */
+int io_remove_tree(const char *path);
+
+int io_memfd(const char *name);
+int io_seal(int memfd);
+bool io_is_sealed(int fd);
+
+/* Closes every descriptor from 3 up, except those listed. Negative entries are ignored. */
+void io_close_others(const int *keep, size_t count);

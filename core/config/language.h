@@ -1,0 +1,29 @@
+/* The language table. conf/languages.conf is built in and describes the keys. */
+#pragma once
+
+#include "core/base/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define LANGUAGE_MAX 64
+#define LANGUAGE_DEFAULT "python"
+
+struct language {
+	char id[32], aliases[128];
+	char find[512], requires[512], packages[512], version[256];
+	char source[64], compile[1024], run[1024], env[1024], mounts[512];
+	char warm[512], warm_extra[128];
+	char prepare[512], prepared_flags[128], prepared_when[256];
+};
+
+struct language_table {
+	size_t count;
+	struct language at[LANGUAGE_MAX];
+};
+
+/* Reads the built-in table, then the operator's file (unless ""), whose keys replace or add to it. */
+int language_table_load(struct language_table *table, const char *operator_file, struct error *err);
+
+/* By id or alias, in any letter case. NULL when there is none. */
+const struct language *language_find(const struct language_table *table, const char *name);

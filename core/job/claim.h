@@ -1,0 +1,56 @@
+/* A place in the scheduler's queue. It lasts as long as its connection, so a dead client leaks nothing. */
+#pragma once
+
+#include "core/config/config.h"
+#include "core/job/job.h"
+
+#define CLAIM_ID_SIZE 32
+
+struct claim {
+	const struct config *config;
+	int fd;
+	int64_t account, concurrency;
+	char id[CLAIM_ID_SIZE];
+};
+
+enum claim_status {
+	CLAIM_GRANTED,
+	CLAIM_QUEUE_FULL,
+	CLAIM_UNAVAILABLE, /* *err says why, and how to fix it */
+};
+
+#define auto_claim __attribute__((cleanup(claim_close)))
+#define CLAIM_NONE ((struct claim){.fd = -1})
+
+/* `concurrency` bounds the account's sandboxes; 0 leaves it to the configuration. `id` names the execution. */
+enum claim_status claim_open(struct claim *claim, const struct config *config, int64_t account, int64_t concurrency,
+			     const char *id, struct error *err);
+void claim_close(struct claim *claim);
+
+struct run_hooks {
+	void *context;
+	int hangup_fd; /* polled for a hang-up, which cancels the jobs; or -1 */
+	/* Optional. Called about once a second while waiting. */
+	void (*waiting)(void *context);
+	/* Optional. Called as each job ends, in any order; for a linked pair, once both have. It may free the
+	 * result's buffers. Returning false cancels the jobs that have not ended. */
+	bool (*finished)(void *context, size_t index, struct result *result);
+};
+
+/* Runs the jobs in parallel, as the scheduler allows, each in fresh sandboxes, and fills every result. Jobs that
+ * share a program share one compile. A sandbox that fails is tried again before it is reported. May be called
+ * again on the same claim. */
+void claim_run(struct claim *claim, const struct job *jobs, struct result *results, size_t count,
+	       const struct run_hooks *hooks);
+
+struct service_status {
+	bool ready;
+	struct error problem;
+	int cgroup_version;
+	int64_t waiting, running;
+	/* No sandbox of the execution that was asked about exists, and none of its remains. */
+	bool settled;
+};
+
+/* Asks the scheduler. `id` may be "". */
+int service_status(const struct config *config, const char *id, struct service_status *status, struct error *err);

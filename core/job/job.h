@@ -1,0 +1,108 @@
+/* The one way to run code: every route turns its request into jobs and formats their results. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "core/base/error.h"
+#include "core/config/language.h"
+
+#include <stdint.h>
+
+#define JOB_LINK_FD 3
+#define UNMEASURED ((int64_t)-1)
+
+struct job_file {
+	const char *path; /* absolute inside the sandbox; see path.h */
+	struct bytes data;
+};
+
+/* Borrows everything that it points to. */
+struct job {
+	const struct language *language;
+	struct bytes code;            /* written to the language's source file, after `files` */
+	struct bytes input;           /* standard input of the run step */
+	const struct job_file *files; /* for both steps, and part of the compile cache's key */
+	size_t file_count;
+	const struct job_file *run_files; /* for the run step only */
+	size_t run_file_count;
+	const char *const *fetch; /* absolute paths to read back after the last step */
+	size_t fetch_count;
+	const char *const *args; /* appended to the run command */
+	size_t arg_count;
+	int64_t compile_us, run_us, memory_bytes;
+
+	/* A line of the language table (`version`, `prepare`) to run in place of its two steps. */
+	const char *command;
+	/* Fetch all of the work directory. */
+	bool fetch_all;
+	/* This job and the next in the array run at the same time, in two sandboxes, each holding one end of a
+	 * stream socket as JOB_LINK_FD. Neither clock counts the time that the other waits for a CPU.
+	 * Neither language may have a compile step. */
+	bool linked_to_next;
+};
+
+enum step_end {
+	STEP_NOT_RUN, /* zero is never success */
+	STEP_EXITED,
+	STEP_SIGNALLED,
+	STEP_TIME_LIMIT,
+	STEP_MEMORY_LIMIT,
+	STEP_OUTPUT_LIMIT,
+	STEP_CANCELLED,
+};
+
+struct step {
+	enum step_end end;
+	int code;        /* the exit code, or minus the signal; -SIGKILL when a limit ended it */
+	int64_t time_us; /* the program's clock, which stops while it waits for a CPU */
+	int64_t cpu_us, memory_bytes, queue_us;
+	bool cached;
+	struct buffer out, err; /* raw bytes */
+};
+
+enum cleanup_status {
+	CLEANUP_DONE,
+	CLEANUP_PENDING,
+	CLEANUP_FAILED,
+};
+
+/* What a program did is in the steps. What went wrong on our side is in `fault`, and then the steps say nothing
+ * about the program. */
+struct result {
+	bool faulted;
+	struct error fault;
+	bool cancelled;
+	struct step compile, run;
+	enum cleanup_status cleanup;
+	struct buffer fetched; /* a parcel; see result_file() */
+};
+
+enum reason {
+	REASON_NONE,
+	REASON_EXIT_CODE,
+	REASON_SIGNAL,
+	REASON_COMPILE_ERROR,
+	REASON_TIME_LIMIT,
+	REASON_MEMORY_LIMIT,
+	REASON_OUTPUT_LIMIT,
+	REASON_CANCELLED,
+};
+
+#define auto_result __attribute__((cleanup(result_free)))
+
+/* Why the program did not succeed. Check `faulted` first. */
+enum reason result_reason(const struct result *result);
+enum reason step_reason(const struct step *step, bool is_compile);
+const char *reason_name(enum reason reason); /* NULL for REASON_NONE */
+const char *cleanup_name(enum cleanup_status status);
+
+/* The step that decided the outcome: the run, or a compile that failed. */
+const struct step *result_last_step(const struct result *result);
+
+enum fetch_status {
+	FETCH_MISSING, /* or not a regular file */
+	FETCH_FOUND,
+	FETCH_TOO_LARGE, /* it would have taken the files past max_fetch_mb */
+};
+
+enum fetch_status result_file(const struct result *result, const char *path, struct bytes *data);
+void result_free(struct result *result);

@@ -1,0 +1,45 @@
+/* The commands, and the options that they share. */
+#pragma once
+
+#include "core/config/config.h"
+#include "store/store.h"
+
+#define CLI_MAX_FLAGS 12
+#define EXIT_USAGE 2
+
+struct cli_flag {
+	const char *name;
+	const char *value; /* what the help calls its value; NULL for a switch */
+	const char *help;
+};
+
+struct invocation;
+
+struct command {
+	const char *name; /* one word or two */
+	const char *arguments, *summary;
+	int min_arguments, max_arguments; /* -1: any number */
+	struct cli_flag flags[CLI_MAX_FLAGS];
+	/* Returns the exit status; or -1 with *err set, which is printed and exits with 1. */
+	int (*run)(struct invocation *call, struct error *err);
+};
+
+struct invocation {
+	const struct command *command;
+	struct config *config;
+	char **arguments;
+	int argument_count;
+	const char *flag_values[CLI_MAX_FLAGS];
+	char **argv; /* the whole command line */
+};
+
+/* A flag's value, "" for a switch that was given, or NULL. */
+const char *cli_flag(const struct invocation *call, const char *name);
+
+/* Opens the database for an administrative command, whether or not the server is running. */
+struct store *cli_open_store(const struct invocation *call, struct error *err);
+
+int cli_main(int argc, char **argv);
+
+/* Each list ends with a NULL name. */
+extern const struct command serve_commands[], doctor_commands[], run_commands[], account_commands[], key_commands[];

@@ -1,0 +1,31 @@
+/* HTTP for the commands that talk to a server. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "fcgi/cli/cli.h"
+
+#include <json-c/json.h>
+
+#define CLIENT_FLAGS                                                                                                   \
+	{"url", "URL", "the server (default: $PROCTOR_URL, or http://127.0.0.1:8080)"},                                \
+	{                                                                                                              \
+		"key", "KEY", "the account's key (default: $PROCTOR_KEY)"                                              \
+	}
+
+struct client {
+	char base[1024]; /* ends in /api/sandbox/ */
+	const char *key; /* or NULL */
+};
+
+/* From CLIENT_FLAGS and the environment. After this, requests may be made from several threads. */
+int client_init(struct client *client, const struct invocation *call, struct error *err);
+
+/* POSTs `body` to a route, or GETs it when that is NULL. Returns the HTTP status with *reply set, or -1. */
+int client_call(const struct client *client, const char *route, json_object *body, json_object **reply,
+		struct error *err);
+
+/* Turns a reply that is not a result into an error that quotes its `detail`. Returns -1. */
+int client_refusal(int status, json_object *reply, struct error *err);
+
+/* GETs any URL, following redirects, up to `limit` bytes. */
+int client_download(const char *url, size_t limit, struct buffer *out, struct error *err);

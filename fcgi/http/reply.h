@@ -1,0 +1,21 @@
+/* Answering a request. After reply_keep_alive() has committed to 200, a later status is only logged. */
+#pragma once
+
+#include "fcgi/http/request.h"
+
+/* Takes over `body`. */
+void reply_json(struct request *request, int status, json_object *body);
+
+/* {"detail": text, "code": code}, with the headers that the status calls for. */
+void reply_error(struct request *request, int status, const char *code, const char *format, ...)
+	__attribute__((format(printf, 4, 5)));
+
+/* 503 for a database that cannot be read or written. The cause goes to the log. */
+void reply_store_error(struct request *request, const struct error *err);
+
+/* `headers` is "" or whole lines. */
+void reply_bytes(struct request *request, int status, const char *content_type, const char *headers, struct bytes body);
+
+/* For clients whose timeout counts silence: once a request has waited long enough, commits to 200 and sends a
+ * space, which JSON allows, every few seconds. Call it about once a second. */
+void reply_keep_alive(struct request *request);

@@ -1,0 +1,45 @@
+/* One HTTP request, from nginx, on its own thread. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "core/config/config.h"
+#include "store/accounts.h"
+#include "store/executions.h"
+
+#include <fcgiapp.h>
+#include <json-c/json.h>
+
+/* What every request of a FastCGI process shares. */
+struct service {
+	const struct config *config;
+	struct store *store;
+};
+
+struct request {
+	FCGX_Request fcgi;
+	const struct config *config;
+	struct store *store;
+	char id[EXECUTION_ID_SIZE]; /* in the log, in X-Request-Id, and of the execution if there is one */
+	int64_t arrived_us, arrived_unix_us;
+
+	const char *method, *path;
+	const struct route *route;
+	const char *argument; /* what the route's final "*" matched */
+	struct caller caller;
+	json_object *body; /* an object, for routes that take one; freed with the request */
+	size_t body_budget;
+
+	int status;       /* 0 until the status line has been sent */
+	int64_t wrote_us; /* when a byte was last sent */
+	char outcome[96]; /* the end of the log line */
+	bool unrecorded;  /* its record is still open, because the database refused the outcome */
+};
+
+/* A FastCGI parameter, or "". */
+const char *request_param(const struct request *request, const char *name);
+
+/* Decodes a query parameter into `value`. Returns 1, 0 when absent, or -1 when it is malformed or too long. */
+int request_query(const struct request *request, const char *name, char *value, size_t size);
+
+/* Authenticates, reads, dispatches, answers and logs. */
+void request_serve(struct request *request);

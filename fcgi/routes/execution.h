@@ -1,0 +1,34 @@
+/* What every route that runs code does: claim a place, record the start, run, and record the outcome before the
+ * client hears of it. One request is one execution, however many jobs it runs. */
+#pragma once
+
+#include "core/job/claim.h"
+#include "fcgi/http/request.h"
+
+struct execution {
+	struct request *request;
+	struct claim claim;
+	struct execution_record record; /* the jobs' times summed, and their largest memory */
+	enum cleanup_status cleanup;
+};
+
+/* Checks the toolchain, claims a place and records the start. Otherwise answers 503 or 504 and returns false.
+ * After true, execution_end() must follow. */
+bool execution_begin(struct execution *execution, struct request *request, const struct language *language);
+
+/* Answers 503, naming the fix, and returns false if a toolchain is missing. */
+bool execution_require(struct request *request, const struct language *language);
+
+/* claim_run(), with cancellation on hang-up and keep-alive spaces. `finished` may be NULL. May be repeated. */
+void execution_run(struct execution *execution, const struct job *jobs, struct result *results, size_t count,
+		   bool (*finished)(void *context, size_t index, struct result *result), void *context);
+
+/* Gives the place back and records the outcome: a sandbox error if `faulted`, else what `reason` implies.
+ * After -1 the client must be told of a sandbox error, not of a result that has no record. */
+int execution_end(struct execution *execution, bool faulted, enum reason reason, struct error *err);
+
+/* All of the above for one job. False when it has answered; a failure to record comes back as a fault. */
+bool execution_of_job(struct request *request, const struct job *job, struct result *result);
+
+/* completed, error, timeout or sandbox_error */
+const char *execution_status(bool faulted, enum reason reason);

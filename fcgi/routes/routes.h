@@ -1,0 +1,30 @@
+/* The routes, by their path below /api/sandbox/. */
+#pragma once
+
+#include "fcgi/http/request.h"
+
+enum route_flags {
+	ROUTE_BODY = 1, /* takes a JSON object */
+	/* For verl, which retries only 504 and gives up on silence: a full queue is 504 rather than 503, and a long
+	 * wait is kept alive with spaces. */
+	ROUTE_PATIENT = 2,
+};
+
+struct route {
+	const char *method;
+	const char *path; /* a final "*" matches the rest */
+	enum scope scope; /* SCOPE_NONE needs no key */
+	unsigned flags;
+	void (*handle)(struct request *request);
+};
+
+/* Sets request->route, or answers 404, 405 or 307 and returns false. */
+bool route_select(struct request *request);
+
+void route_run_code(struct request *request);
+void route_execute(struct request *request);
+void route_languages(struct request *request);
+void route_health(struct request *request);
+void route_ping(struct request *request);
+void route_executions(struct request *request);
+void route_execution(struct request *request);

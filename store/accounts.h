@@ -1,0 +1,62 @@
+/* Accounts and their keys. A key is stored only as a hash. */
+#pragma once
+
+#include "store/store.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define ACCOUNT_LOCAL "local"
+#define ACCOUNT_NAME_SIZE 64
+#define KEY_TEXT_SIZE 64
+
+/* Each scope includes those before it. */
+enum scope {
+	SCOPE_NONE,
+	SCOPE_RUN,
+	SCOPE_FULL,
+	SCOPE_OPERATOR,
+};
+
+struct account {
+	int64_t id, created_us;
+	char name[ACCOUNT_NAME_SIZE];
+	bool disabled;
+	/* The operator's ceilings; 0 leaves each to the configuration. */
+	int64_t max_timeout_seconds, max_memory_mb, max_concurrency;
+};
+
+struct key {
+	int64_t id, created_us;
+	char account[ACCOUNT_NAME_SIZE];
+	char prefix[16]; /* the start of the key, by which people tell theirs apart */
+	enum scope scope;
+	bool revoked;
+};
+
+/* Who is making a request. */
+struct caller {
+	struct account account;
+	int64_t key_id; /* 0 without a key */
+	enum scope scope;
+};
+
+const char *scope_name(enum scope scope);
+enum scope scope_parse(const char *name); /* SCOPE_NONE for no such scope */
+
+/* Creates an account together with its first key, of full scope. */
+int account_add(struct store *store, const char *name, char key[KEY_TEXT_SIZE], struct error *err);
+/* Returns 1, 0 when there is no such account, or -1. */
+int account_find(struct store *store, const char *name, struct account *account, struct error *err);
+int account_list(struct store *store, void (*each)(const struct account *, void *), void *context, struct error *err);
+/* Saves `disabled` and the ceilings. */
+int account_update(struct store *store, const struct account *account, struct error *err);
+
+int key_add(struct store *store, int64_t account, enum scope scope, char key[KEY_TEXT_SIZE], struct error *err);
+/* `account` may be NULL for all. */
+int key_list(struct store *store, const char *account, void (*each)(const struct key *, void *), void *context,
+	     struct error *err);
+/* `name` is a key's prefix or the whole key. */
+int key_revoke(struct store *store, const char *name, struct error *err);
+/* Returns 1, 0 for an unknown or revoked key, or -1. */
+int key_authenticate(struct store *store, const char *key, struct caller *caller, struct error *err);

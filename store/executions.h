@@ -1,0 +1,43 @@
+/* The record of each execution, written before anything is created for it. */
+#pragma once
+
+#include "store/store.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define EXECUTION_ID_SIZE 32
+
+/* Strings are borrowed. A measurement below zero is unknown. */
+struct execution_record {
+	const char *id, *route, *language;
+	const char *status; /* running, completed, error, timeout or sandbox_error */
+	const char *reason; /* or NULL */
+	const char *cleanup_status;
+	int64_t account, key_id, created_us;
+	int64_t time_us, cpu_us, queue_us, memory_kb, charge_micros;
+};
+
+typedef void execution_fn(const struct execution_record *record, void *context);
+
+/* Ids sort by the time of their making. */
+void execution_new_id(char id[EXECUTION_ID_SIZE]);
+
+/* Records the id, route, language, account, key and creation time, as running and owned by this process. */
+int execution_start(struct store *store, const struct execution_record *record, struct error *err);
+
+/* Records the outcome, unless one is there already. */
+int execution_finish(struct store *store, const struct execution_record *record, struct error *err);
+
+/* Newest first, starting after the id `cursor` (or NULL). These return the number of records, or -1. */
+int execution_list(struct store *store, int64_t account, const char *cursor, int64_t limit, execution_fn *each,
+		   void *context, struct error *err);
+int execution_get(struct store *store, int64_t account, const char *id, execution_fn *each, void *context,
+		  struct error *err);
+
+/* Ends, as sandbox errors, the running records of processes that have died. Returns how many. */
+int execution_end_orphans(struct store *store, struct error *err);
+
+/* Finished records whose cleanup has not been observed yet. */
+int execution_list_unclean(struct store *store, char (*ids)[EXECUTION_ID_SIZE], size_t limit, struct error *err);
+int execution_mark_clean(struct store *store, const char *id, struct error *err);

@@ -1,0 +1,71 @@
+/* Running statements. For store/ only: SQL goes no further. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "store/store.h"
+
+#include <sqlite3.h>
+#include <stdint.h>
+
+struct sql; /* a connection and its prepared statements */
+
+typedef int store_work_fn(struct sql *sql, void *context, struct error *err);
+
+/* Runs `work` in a write transaction, perhaps on another thread and beside other work, and returns once that is
+ * committed. If `work` returns -1, what it wrote is undone. Waits a few seconds at most for a locked database. */
+int store_write(struct store *store, store_work_fn *work, void *context, struct error *err);
+
+/* Runs `work` on the process's read connection, which other threads wait for meanwhile. */
+int store_read(struct store *store, store_work_fn *work, void *context, struct error *err);
+
+struct sql_value {
+	int type; /* SQLITE_INTEGER, SQLITE_TEXT, SQLITE_BLOB or SQLITE_NULL; 0 ends a list */
+	int64_t integer;
+	struct bytes bytes;
+};
+
+static inline struct sql_value sql_int(int64_t value)
+{
+	return (struct sql_value){.type = SQLITE_INTEGER, .integer = value};
+}
+
+/* A negative measurement is unknown, and stored as NULL. */
+static inline struct sql_value sql_measure(int64_t value)
+{
+	return (struct sql_value){.type = value < 0 ? SQLITE_NULL : SQLITE_INTEGER, .integer = value};
+}
+
+static inline struct sql_value sql_text(const char *text)
+{
+	return (struct sql_value){.type = text ? SQLITE_TEXT : SQLITE_NULL, .bytes = bytes_of(text ? text : "")};
+}
+
+static inline struct sql_value sql_blob(struct bytes bytes)
+{
+	return (struct sql_value){.type = SQLITE_BLOB, .bytes = bytes};
+}
+
+#define SQL_VALUES(...) ((const struct sql_value[]){__VA_ARGS__, {0}})
+
+typedef void sql_row_fn(sqlite3_stmt *row, void *context);
+
+/* Runs one statement to its end, calling `row` (or NULL) for each row. `text` must be a string literal: its
+ * address finds the prepared statement. Returns the rows read, or else changed; or -1, with err->code EEXIST
+ * for a unique constraint. */
+int sql_run(struct sql *sql, const char *text, const struct sql_value *values, sql_row_fn *row, void *context,
+	    struct error *err);
+
+/* One statement as a whole store_write() or store_read(), with sql_run()'s result. */
+int store_execute(struct store *store, const char *text, const struct sql_value *values, struct error *err);
+int store_query(struct store *store, const char *text, const struct sql_value *values, sql_row_fn *row, void *context,
+		struct error *err);
+
+int64_t sql_last_id(struct sql *sql);
+int64_t sql_column_measure(sqlite3_stmt *row, int column);    /* -1 for NULL */
+const char *sql_column_text(sqlite3_stmt *row, int column);   /* NULL for NULL */
+void sql_row_integer(sqlite3_stmt *row, void *int64_context); /* a sql_row_fn that keeps the first column */
+
+struct sql *sql_open(const char *path, struct error *err);
+int sql_script(struct sql *sql, const char *text, struct error *err);
+bool sql_in_transaction(struct sql *sql);
+void sql_close(struct sql *sql);
