@@ -4,7 +4,7 @@
 #include "core/base/buffer.h"
 
 #include <stdint.h>
-#include <unistd.h>
+#include <sys/types.h>
 
 int io_write_all(int fd, const void *data, size_t size);
 
