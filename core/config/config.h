@@ -37,6 +37,8 @@ struct config {
 		uid_t uid; /* of the unprivileged roles */
 		gid_t gid;
 		uid_t first_job_uid;
+		int cgroup_version;
+		char cgroup_dirs[4][CONFIG_PATH_SIZE]; /* the instance's own group, by controller */
 		struct error problem; /* why no job can run, if that is known before the spawner starts */
 	} instance;
 

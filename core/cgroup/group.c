@@ -1,0 +1,176 @@
+#include "core/cgroup/group.h"
+
+#include "core/base/clock.h"
+#include "core/base/io.h"
+#include "core/base/scope.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#define REMOVE_WAIT_US (10 * SECOND_US)
+#define FILE_PATH_SIZE 96
+
+static const char *file_path(const struct job_group *group, const char *file, char path[FILE_PATH_SIZE])
+{
+	snprintf(path, FILE_PATH_SIZE, "%s/%s", group->name, file);
+	return path;
+}
+
+ssize_t group_read(const struct job_group *group, enum controller controller, const char *file, char *text, size_t size)
+{
+	char path[FILE_PATH_SIZE];
+
+	return io_read_text(group->parent->dir_fds[controller], file_path(group, file, path), text, size);
+}
+
+int64_t group_number(const struct job_group *group, enum controller controller, const char *file, const char *key)
+{
+	char text[512];
+
+	return group_read(group, controller, file, text, sizeof text) <= 0 ? -1 : io_keyed_number(text, key);
+}
+
+int group_write(const struct job_group *group, enum controller controller, const char *file, const char *format, ...)
+{
+	char path[FILE_PATH_SIZE], text[64];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof text, format, args);
+	va_end(args);
+	return io_write_text(group->parent->dir_fds[controller], file_path(group, file, path), text);
+}
+
+size_t group_list(const struct job_group *group, const char *file, pid_t *pids, size_t most)
+{
+	char path[FILE_PATH_SIZE];
+	auto_close int fd =
+		openat(group->parent->dir_fds[CONTROLLER_PIDS], file_path(group, file, path), O_RDONLY | O_CLOEXEC);
+	auto_buffer struct buffer text = {0};
+	struct bytes word;
+	size_t count = 0;
+
+	if (fd < 0 || io_read_all(fd, MIB, &text) < 0)
+		return 0;
+	for (struct bytes rest = buffer_bytes(&text); count < most && bytes_next_word(&rest, &word);)
+		pids[count++] = (pid_t)strtol(word.data, NULL, 10);
+	return count;
+}
+
+/* A listed pid may belong to a stranger by the time it is used. One that is still listed after its pidfd was
+ * opened cannot. */
+void group_kill_listed(const struct job_group *group)
+{
+	pid_t before[256], after[COUNT(before)];
+	int pidfds[COUNT(before)];
+	size_t count = group_list(group, "cgroup.procs", before, COUNT(before));
+
+	for (size_t i = 0; i < count; i++)
+		pidfds[i] = (int)syscall(SYS_pidfd_open, before[i], 0);
+	size_t still = group_list(group, "cgroup.procs", after, COUNT(after));
+
+	for (size_t i = 0; i < count; i++) {
+		for (size_t j = 0; j < still; j++)
+			if (after[j] == before[i])
+				syscall(SYS_pidfd_send_signal, pidfds[i], SIGKILL, NULL, 0);
+		close_fd(&pidfds[i]);
+	}
+}
+
+int group_parent_open(struct group_parent *parent, const struct config *config, struct error *err)
+{
+	*parent = (struct group_parent){.backend = config->instance.cgroup_version == 2 ? &group_v2 : &group_v1};
+	for (int i = 0; i < CONTROLLER_COUNT; i++) {
+		const char *path = config->instance.cgroup_dirs[i];
+
+		for (int earlier = 0; earlier < i; earlier++)
+			parent->repeats[i] |= strcmp(path, config->instance.cgroup_dirs[earlier]) == 0;
+		parent->dir_fds[i] = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+		if (parent->dir_fds[i] < 0)
+			return error_set(err, errno, "open the cgroup %s", path);
+	}
+	return 0;
+}
+
+int group_parent_sweep(const struct group_parent *parent, struct error *err)
+{
+	int status = 0;
+
+	for (int i = 0; i < CONTROLLER_COUNT; i++) {
+		DIR *dir = fdopendir(openat(parent->dir_fds[i], ".", O_RDONLY | O_CLOEXEC));
+
+		if (!dir)
+			return error_set(err, errno, "list the service's cgroups");
+		/* Sandboxes' groups are "kind-number"; on v2 the service's own leaf is here too. */
+		for (struct dirent *entry; (entry = readdir(dir));) {
+			struct job_group group = {.parent = parent};
+
+			snprintf(group.name, sizeof group.name, "%.31s", entry->d_name);
+			if (entry->d_type == DT_DIR && strchr(group.name, '-') && group_remove(&group, err) < 0)
+				status = -1;
+		}
+		closedir(dir);
+	}
+	return status;
+}
+
+struct job_group group_named(const struct group_parent *parent, const char *kind, unsigned number)
+{
+	struct job_group group = {.parent = parent};
+
+	snprintf(group.name, sizeof group.name, "%s-%u", kind, number);
+	return group;
+}
+
+int group_create(const struct job_group *group, int64_t memory_bytes, int64_t tasks, int attach_fds[CONTROLLER_COUNT],
+		 struct error *err)
+{
+	const struct group_parent *parent = group->parent;
+	char path[FILE_PATH_SIZE];
+
+	file_path(group, parent->backend->attach_file, path);
+	for (int i = 0; i < CONTROLLER_COUNT; i++)
+		if (!parent->repeats[i] &&
+		    (mkdirat(parent->dir_fds[i], group->name, 0755) < 0 ||
+		     (attach_fds[i] = openat(parent->dir_fds[i], path, O_WRONLY | O_CLOEXEC)) < 0))
+			return error_set(err, errno, "create the cgroup %s", group->name);
+	if (parent->backend->limit_memory(group, memory_bytes) < 0 ||
+	    group_write(group, CONTROLLER_PIDS, "pids.max", "%lld", (long long)tasks) < 0)
+		return error_set(err, errno, "set the limits of the cgroup %s", group->name);
+	return 0;
+}
+
+bool group_holds(const struct job_group *group, const char *instance_id, const char *proc_cgroup)
+{
+	char ending[96];
+	int missing = 0;
+
+	snprintf(ending, sizeof ending, "/proctor-%s/%s\n", instance_id, group->name);
+	for (int i = 0; i < CONTROLLER_COUNT; i++)
+		missing += !group->parent->repeats[i];
+	for (const char *at = proc_cgroup; (at = strstr(at, ending)); at++)
+		missing--;
+	return missing == 0;
+}
+
+int group_remove(const struct job_group *group, struct error *err)
+{
+	const struct group_parent *parent = group->parent;
+	int64_t deadline_us = clock_now_us() + REMOVE_WAIT_US, pause_us = 100;
+
+	for (int i = 0; i < CONTROLLER_COUNT; i++)
+		while (!parent->repeats[i] && unlinkat(parent->dir_fds[i], group->name, AT_REMOVEDIR) < 0 &&
+		       errno != ENOENT) {
+			if (errno != EBUSY || clock_now_us() > deadline_us)
+				return error_set(err, errno, "remove the cgroup %s", group->name);
+			parent->backend->kill(group);
+			clock_sleep_us(pause_us);
+			pause_us = min64(2 * pause_us, 50 * MS_US);
+		}
+	return 0;
+}

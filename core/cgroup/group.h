@@ -1,0 +1,73 @@
+/* One sandbox's cgroup, on v1 or v2. These use the files directly: libcgroup spends about 110 system calls on
+ * creating a group, and cannot read keyed counters or kill. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "core/config/config.h"
+
+enum controller {
+	CONTROLLER_MEMORY,
+	CONTROLLER_PIDS,
+	CONTROLLER_CPU,
+	CONTROLLER_CPUACCT,
+	CONTROLLER_COUNT,
+};
+
+/* The instance's own group, beneath which all others are made. */
+struct group_parent {
+	const struct group_backend *backend;
+	int dir_fds[CONTROLLER_COUNT];
+	bool repeats[CONTROLLER_COUNT]; /* an earlier controller has the same directory */
+};
+
+struct job_group {
+	const struct group_parent *parent;
+	char name[32];
+};
+
+enum group_oom {
+	OOM_NONE,
+	OOM_OWN_LIMIT,
+	OOM_HOST, /* killed because the host, or the service as a whole, ran short */
+};
+
+/* Readers return -1 for a value that is not available. */
+struct group_backend {
+	const char *attach_file, *threads_file, *memory_file, *peak_file;
+	int (*limit_memory)(const struct job_group *group, int64_t bytes);
+	int (*limit_cpu)(const struct job_group *group, int64_t cpus);
+	int64_t (*cpu_us)(const struct job_group *group);
+	enum group_oom (*oom)(const struct job_group *group, int64_t limit_bytes);
+	void (*kill)(const struct job_group *group);
+};
+
+extern const struct group_backend group_v1, group_v2;
+
+int group_parent_open(struct group_parent *parent, const struct config *config, struct error *err);
+
+/* Removes every group beneath the parent, after killing what is in it. */
+int group_parent_sweep(const struct group_parent *parent, struct error *err);
+
+struct job_group group_named(const struct group_parent *parent, const char *kind, unsigned number);
+
+/* Fills attach_fds with files to which a process writes "0" to join; -1 where a controller needs none. */
+int group_create(const struct job_group *group, int64_t memory_bytes, int64_t tasks, int attach_fds[CONTROLLER_COUNT],
+		 struct error *err);
+
+/* Whether the text of /proc/PID/cgroup names this group for every controller. */
+bool group_holds(const struct job_group *group, const char *instance_id, const char *proc_cgroup);
+
+/* Kills what is left, waits for it to go and removes the group. Repeatable. */
+int group_remove(const struct job_group *group, struct error *err);
+
+ssize_t group_read(const struct job_group *group, enum controller controller, const char *file, char *text,
+		   size_t size);
+int64_t group_number(const struct job_group *group, enum controller controller, const char *file, const char *key);
+int group_write(const struct job_group *group, enum controller controller, const char *file, const char *format, ...)
+	__attribute__((format(printf, 4, 5)));
+
+/* Reads a file of pids. Returns how many fitted. */
+size_t group_list(const struct job_group *group, const char *file, pid_t *pids, size_t most);
+
+/* Kills by listing, for kernels without cgroup.kill. */
+void group_kill_listed(const struct job_group *group);

@@ -1,0 +1,51 @@
+#include "core/base/scope.h"
+#include "core/cgroup/group.h"
+
+static int limit_memory(const struct job_group *group, int64_t bytes)
+{
+	if (group_write(group, CONTROLLER_MEMORY, "memory.limit_in_bytes", "%lld", (long long)bytes) < 0)
+		return -1;
+	if (group_write(group, CONTROLLER_MEMORY, "memory.memsw.limit_in_bytes", "%lld", (long long)bytes) < 0 &&
+	    errno != ENOENT)
+		return -1;
+	return group_write(group, CONTROLLER_MEMORY, "memory.swappiness", "0");
+}
+
+/* The period is 100 ms unless it is changed. */
+static int limit_cpu(const struct job_group *group, int64_t cpus)
+{
+	/* EINVAL: the service as a whole already has less than this. */
+	return group_write(group, CONTROLLER_CPU, "cpu.cfs_quota_us", "%lld", (long long)cpus * 100000) < 0 &&
+			       errno != EINVAL
+		       ? -1
+		       : 0;
+}
+
+static int64_t cpu_us(const struct job_group *group)
+{
+	int64_t ns = group_number(group, CONTROLLER_CPUACCT, "cpuacct.usage", "");
+
+	return ns < 0 ? -1 : ns / 1000;
+}
+
+/* v1 counts kills whatever their cause, so ask whether the group ever came near its own limit. The margin is for
+ * a charge of several pages that failed as a whole. */
+static enum group_oom oom(const struct job_group *group, int64_t limit_bytes)
+{
+	if (group_number(group, CONTROLLER_MEMORY, "memory.oom_control", "oom_kill ") <= 0)
+		return OOM_NONE;
+	return group_number(group, CONTROLLER_MEMORY, group_v1.peak_file, "") >= limit_bytes - 4 * MIB ? OOM_OWN_LIMIT
+												       : OOM_HOST;
+}
+
+const struct group_backend group_v1 = {
+	.attach_file = "tasks",
+	.threads_file = "tasks",
+	.memory_file = "memory.usage_in_bytes",
+	.peak_file = "memory.max_usage_in_bytes",
+	.limit_memory = limit_memory,
+	.limit_cpu = limit_cpu,
+	.cpu_us = cpu_us,
+	.oom = oom,
+	.kill = group_kill_listed,
+};

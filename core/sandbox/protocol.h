@@ -1,0 +1,78 @@
+/* What the scheduler may say to the root processes, and what they answer.
+ *
+ *   spawner   root. Reads a step_spec, clamps it, picks a uid and forks a keeper.
+ *   keeper    root. Makes the cgroup, checks the program's process, then times, kills, measures and removes it.
+ *   init      PID 1 of the sandbox, with a uid of its own. Reaps, and tells the keeper how the program ended.
+ *   program   confines itself, waits to be checked, and only then receives the job.
+ *
+ * A step_spec holds no path, uid or mount option. Commands and files travel in a parcel that root never reads. */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/job/job.h"
+
+#define SANDBOX_SLOTS 1023
+#define UIDS_PER_SLICE (SANDBOX_SLOTS + 1) /* a slice's first uid is its inits' */
+#define UID_SLICES 64                      /* one for plain exec, the rest for warm interpreters */
+#define UIDS_PER_INSTANCE (UIDS_PER_SLICE * UID_SLICES)
+
+enum step_start {
+	START_EXEC,
+	START_WARM,
+	START_WARM_EXTRA,
+};
+
+enum step_collect {
+	COLLECT_NOTHING,
+	COLLECT_LISTED,
+	COLLECT_WORK_DIR,
+};
+
+struct step_spec {
+	uint32_t language, start, collect;
+	int64_t account;
+	int64_t time_us, memory_bytes;
+	int64_t input_bytes; /* standard input is the start of the parcel's file */
+};
+
+/* The descriptors that come with a step_spec. Closing the other end of the control socket cancels the step. */
+enum {
+	STEP_FD_CONTROL,
+	STEP_FD_PARCEL,
+	STEP_FD_ARTEFACT, /* optional: what the compile step left */
+	STEP_FD_LINK,     /* optional */
+};
+
+enum report_kind {
+	REPORT_USAGE = 1,
+	REPORT_RESULT,
+};
+
+/* From the keeper, on the control socket. */
+struct step_report {
+	uint32_t kind;
+	uint32_t end; /* STEP_NOT_RUN: the sandbox failed, and `fault` says how */
+	uint32_t cleanup;
+	int32_t code;
+	bool busy; /* it wants a CPU, rather than sleeping */
+	int64_t time_us, cpu_us, waited_us, memory_bytes;
+	struct error fault;
+};
+
+/* The descriptors of a REPORT_RESULT: sealed memory files, each absent when empty. */
+enum {
+	RESULT_FD_OUT,
+	RESULT_FD_ERR,
+	RESULT_FD_FILES,
+};
+
+/* To the keeper, on the control socket: time that a linked sandbox spent waiting for a CPU. */
+struct step_credit {
+	int64_t waited_us;
+};
+
+/* The spawner's only message, sent once earlier sandboxes are gone and a trial sandbox has run. */
+struct spawner_status {
+	bool ready;
+	struct error problem;
+};

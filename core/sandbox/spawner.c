@@ -1,0 +1,240 @@
+#include "core/sandbox/spawner.h"
+
+#include "core/base/clock.h"
+#include "core/base/io.h"
+#include "core/base/log.h"
+#include "core/base/scope.h"
+#include "core/sandbox/keeper.h"
+#include "core/sandbox/pool.h"
+#include "core/sandbox/root.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#define LEAST_MEMORY_BYTES MIB
+#define RECHECK_HOST_MS 30000
+
+/* A slot is a uid and a cgroup's name. It is free again only when its sandbox is known to be gone. */
+struct slot {
+	bool taken;
+	pid_t keeper;   /* 0 while taken: it needs sweeping */
+	int control_fd; /* held open until then, which is how the scheduler learns of it */
+};
+
+struct spawner {
+	struct host host;
+	pid_t pid;
+	int roots[LANGUAGE_MAX]; /* 0 until a language is first used */
+	struct pool pool;
+	struct slot slots[SANDBOX_SLOTS];
+};
+
+static bool is_unix_socket(int fd, int type)
+{
+	int domain = 0, found = 0;
+
+	getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain});
+	getsockopt(fd, SOL_SOCKET, SO_TYPE, &found, &(socklen_t){sizeof found});
+	return domain == AF_UNIX && found == type;
+}
+
+/* The scheduler, or the worker behind it, may have been taken over. */
+static int distrust(const struct config *config, struct step_spec *spec, struct fds *fds, struct error *err)
+{
+	int64_t most_memory_mb = max64(config->max_memory_mb, config->compile_memory_mb);
+
+	for (int i = STEP_FD_LINK + 1; i < MESSAGE_FDS; i++)
+		close_fd(&fds->at[i]);
+	spec->time_us = max64(0, min64(spec->time_us, 4 * config->max_timeout_seconds * SECOND_US + 600 * SECOND_US));
+	spec->memory_bytes = max64(LEAST_MEMORY_BYTES, min64(spec->memory_bytes, most_memory_mb * MIB));
+	if (spec->language >= config->languages.count || spec->start > START_WARM_EXTRA ||
+	    spec->collect > COLLECT_WORK_DIR || spec->input_bytes < 0 || !io_is_sealed(fds->at[STEP_FD_PARCEL]) ||
+	    (fds->at[STEP_FD_ARTEFACT] >= 0 && !io_is_sealed(fds->at[STEP_FD_ARTEFACT])) ||
+	    (fds->at[STEP_FD_LINK] >= 0 && !is_unix_socket(fds->at[STEP_FD_LINK], SOCK_STREAM)))
+		return error_set(err, 0, "the spawner refused a malformed step");
+	return 0;
+}
+
+static int start_keeper(struct spawner *spawner, struct step_spec *spec, struct fds *fds, struct error *err)
+{
+	const struct host *host = &spawner->host;
+	unsigned index = 0;
+
+	if (distrust(host->config, spec, fds, err) < 0)
+		return -1;
+	while (index < SANDBOX_SLOTS && spawner->slots[index].taken)
+		index++;
+	if (index == SANDBOX_SLOTS)
+		return error_set(err, 0, "every sandbox is in use");
+	int *root = &spawner->roots[spec->language];
+
+	if (*root <= 0 &&
+	    (*root = root_build(host->config, &host->config->languages.at[spec->language], host->proc_fd, err)) < 0)
+		return -1;
+	struct box_plan plan = {.spec = spec, .root_fd = *root, .warm_fd = -1};
+
+	pool_assign(&spawner->pool, index, &plan);
+	pid_t keeper = fork();
+
+	if (keeper == 0) {
+		int keep[] = {plan.root_fd,
+			      plan.warm_fd,
+			      fds->at[STEP_FD_CONTROL],
+			      fds->at[STEP_FD_PARCEL],
+			      fds->at[STEP_FD_ARTEFACT],
+			      fds->at[STEP_FD_LINK]};
+
+		host_enter_child(host, spawner->pid, "proctor-keeper", keep, COUNT(keep));
+		_exit(keeper_run(host, index, &plan, fds) < 0);
+	}
+	if (keeper < 0)
+		return error_set(err, errno, "start a keeper");
+	spawner->slots[index] = (struct slot){true, keeper, take_fd(&fds->at[STEP_FD_CONTROL])};
+	return 0;
+}
+
+/* Returns false when the scheduler has gone or broken the protocol. */
+static bool take_step(struct spawner *spawner, int channel_fd)
+{
+	auto_fds struct fds fds = FDS_NONE;
+	struct step_spec spec;
+	struct error err;
+
+	if (message_receive(channel_fd, &spec, sizeof spec, &fds, NULL) != 1 ||
+	    !is_unix_socket(fds.at[STEP_FD_CONTROL], SOCK_SEQPACKET) ||
+	    fcntl(fds.at[STEP_FD_CONTROL], F_SETFL, O_NONBLOCK) < 0)
+		return false;
+	if (start_keeper(spawner, &spec, &fds, &err) < 0)
+		keeper_refuse(fds.at[STEP_FD_CONTROL], &err);
+	return true;
+}
+
+static void sweep(struct spawner *spawner, struct slot *slot)
+{
+	pid_t sweeper = fork();
+
+	if (sweeper == 0) {
+		host_enter_child(&spawner->host, spawner->pid, "proctor-keeper", &slot->control_fd, 1);
+		_exit(keeper_sweep(&spawner->host, (unsigned)(slot - spawner->slots), slot->control_fd) < 0);
+	}
+	slot->keeper = sweeper < 0 ? 0 : sweeper;
+}
+
+static void reap(struct spawner *spawner)
+{
+	int status;
+
+	for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
+		struct slot *slot = spawner->slots;
+
+		while (slot < spawner->slots + SANDBOX_SLOTS && slot->keeper != child)
+			slot++;
+		if (slot == spawner->slots + SANDBOX_SLOTS) {
+			pool_reaped(&spawner->pool, child, status);
+		} else if (status == 0) {
+			close_fd(&slot->control_fd);
+			*slot = (struct slot){0};
+		} else if (WIFSIGNALED(status)) {
+			sweep(spawner, slot);
+		} else {
+			slot->keeper = 0;
+		}
+	}
+}
+
+static void each_second(struct spawner *spawner)
+{
+	pool_trim(&spawner->pool);
+	for (struct slot *slot = spawner->slots; slot < spawner->slots + SANDBOX_SLOTS; slot++)
+		if (slot->taken && !slot->keeper)
+			sweep(spawner, slot);
+}
+
+/* Runs a sandbox with nothing in it, so that "ready" is something that was seen. */
+static int try_sandbox(struct spawner *spawner, struct error *err)
+{
+	struct step_spec spec = {.time_us = 30 * SECOND_US, .memory_bytes = 16 * MIB};
+	auto_fds struct fds fds = FDS_NONE;
+	struct step_report report = {.kind = REPORT_USAGE};
+	int pair[2];
+
+	if (message_pair(pair) < 0)
+		return error_set(err, errno, "create a socket");
+	auto_close int control_fd = pair[0];
+
+	fds.at[STEP_FD_CONTROL] = pair[1];
+	fds.at[STEP_FD_PARCEL] = io_memfd("parcel");
+	io_seal(fds.at[STEP_FD_PARCEL]);
+	if (start_keeper(spawner, &spec, &fds, err) < 0)
+		return -1;
+	while (report.kind == REPORT_USAGE)
+		if (poll(&(struct pollfd){control_fd, POLLIN, 0}, 1, RECHECK_HOST_MS) != 1 ||
+		    message_receive(control_fd, &report, sizeof report, NULL, NULL) != 1)
+			return error_set(err, 0, "no answer");
+	if (report.end == STEP_NOT_RUN)
+		return error_set(err, 0, "%s", report.fault.text);
+	if (report.end != STEP_EXITED || report.code)
+		return error_set(err, 0, "it ended with %d", report.code);
+	/* The trial did not last long enough to be given a quota. */
+	const char *quota = spawner->host.config->instance.cgroup_version == 2 ? "cpu.max" : "cpu.cfs_quota_us";
+
+	return faccessat(spawner->host.groups.dir_fds[CONTROLLER_CPU], quota, F_OK, 0) < 0
+		       ? error_set(err, errno, "%s", quota)
+		       : 0;
+}
+
+static int prepare(struct spawner *spawner, const struct config *config, struct error *err)
+{
+	struct error cause;
+
+	spawner->pid = getpid();
+	spawner->pool.host = &spawner->host;
+	/* A dead keeper's init comes to us, not to a container's PID 1 that may never reap it. */
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	if (host_prepare(&spawner->host, config, err) < 0)
+		return -1;
+	if (try_sandbox(spawner, &cause) < 0)
+		return error_set(err, 0,
+				 "trial sandbox: %.220s. Run as root, on a kernel with CONFIG_CFS_BANDWIDTH; in a "
+				 "container, use --privileged",
+				 cause.text);
+	return 0;
+}
+
+int spawner_main(const struct config *config, int channel_fd)
+{
+	static struct spawner spawner;
+	struct spawner_status status = {0};
+	struct signalfd_siginfo unused;
+	sigset_t child_signal;
+
+	sigemptyset(&child_signal);
+	sigaddset(&child_signal, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &child_signal, NULL);
+	struct pollfd watched[] = {{channel_fd, POLLIN, 0},
+				   {signalfd(-1, &child_signal, SFD_CLOEXEC | SFD_NONBLOCK), POLLIN, 0}};
+
+	status.ready = prepare(&spawner, config, &status.problem) == 0;
+	if (watched[1].fd < 0 || message_send(channel_fd, &status, sizeof status, NULL) < 0)
+		return 1;
+	/* Exiting makes the supervisor start a spawner that looks at the host again. */
+	if (!status.ready)
+		return poll(watched, 1, RECHECK_HOST_MS) < 0;
+	for (int64_t next_us = 0;;) {
+		if (poll(watched, COUNT(watched), clock_poll_ms(next_us)) < 0 && errno != EINTR)
+			return 1;
+		if (watched[1].revents && read(watched[1].fd, &unused, sizeof unused) > 0)
+			reap(&spawner);
+		if (watched[0].revents && !take_step(&spawner, channel_fd))
+			return 0;
+		if (clock_now_us() >= next_us) {
+			each_second(&spawner);
+			next_us = clock_now_us() + SECOND_US;
+		}
+	}
+}

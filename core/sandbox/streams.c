@@ -1,0 +1,95 @@
+#include "core/sandbox/streams.h"
+
+#include "core/base/io.h"
+#include "core/base/scope.h"
+#include "core/sandbox/protocol.h"
+
+#include <fcntl.h>
+
+static int feed(struct streams *streams)
+{
+	size_t left = (size_t)(streams->input_bytes - streams->moved[0]);
+	ssize_t moved =
+		left ? splice(streams->files[0], &streams->moved[0], streams->pipes[0], NULL, left, SPLICE_F_NONBLOCK)
+		     : 0;
+
+	/* EPIPE: a program need not read its input. */
+	if (moved < 0 && errno != EPIPE)
+		return errno == EAGAIN ? 0 : -1;
+	if (moved <= 0 || (size_t)moved == left)
+		close_fd(&streams->pipes[0]);
+	return 0;
+}
+
+static int drain(struct streams *streams, int index)
+{
+	if (streams->files[index] < 0 && (streams->files[index] = io_memfd("output")) < 0)
+		return -1;
+	/* One byte more than the limit tells output that fits exactly from output that does not. */
+	ssize_t moved = splice(streams->pipes[index], NULL, streams->files[index], &streams->moved[index],
+			       (size_t)(streams->output_limit + 1 - streams->moved[index]), SPLICE_F_NONBLOCK);
+
+	if (moved < 0)
+		return errno == EAGAIN ? 0 : -1;
+	if (streams->moved[index] <= streams->output_limit)
+		return 0;
+	streams->overflowed = true;
+	close_fd(&streams->pipes[index]);
+	return ftruncate(streams->files[index], streams->output_limit);
+}
+
+int streams_open(struct streams *streams, int input_fd, uid_t owner, struct fds *job, struct error *err)
+{
+	for (int i = 0; i < STREAM_COUNT; i++) {
+		int ends[2];
+
+		if (pipe2(ends, O_CLOEXEC) < 0)
+			return error_set(err, errno, "create a pipe");
+		job->at[i] = ends[i != 0];
+		streams->pipes[i] = ends[i == 0];
+		streams->files[i] = i == 0 ? input_fd : -1;
+		/* Reopening /dev/stdin checks the pipe's owner. */
+		if (fchown(ends[0], owner, owner) < 0 || fcntl(streams->pipes[i], F_SETFL, O_NONBLOCK) < 0)
+			return error_set(err, errno, "set up a pipe");
+	}
+	return feed(streams) < 0 ? error_set(err, errno, "write the program's input") : 0;
+}
+
+void streams_watch(const struct streams *streams, struct pollfd watched[STREAM_COUNT])
+{
+	for (int i = 0; i < STREAM_COUNT; i++)
+		watched[i] = (struct pollfd){streams->pipes[i], i == 0 ? POLLOUT : POLLIN, 0};
+}
+
+int streams_pump(struct streams *streams, const struct pollfd watched[STREAM_COUNT], struct error *err)
+{
+	if (watched[0].revents && feed(streams) < 0)
+		return error_set(err, errno, "write the program's input");
+	for (int i = 1; i < STREAM_COUNT; i++) {
+		if ((watched[i].revents & POLLIN) && drain(streams, i) < 0)
+			return error_set(err, errno, "read the program's output");
+		if (watched[i].revents == POLLHUP)
+			close_fd(&streams->pipes[i]);
+	}
+	return 0;
+}
+
+int streams_finish(struct streams *streams, struct fds *result, struct error *err)
+{
+	struct pollfd watched[STREAM_COUNT];
+
+	close_fd(&streams->pipes[0]);
+	do {
+		streams_watch(streams, watched);
+		if (poll(watched, STREAM_COUNT, 0) < 0)
+			return error_set(err, errno, "poll the program's output");
+		if (streams_pump(streams, watched, err) < 0)
+			return -1;
+	} while ((watched[1].revents | watched[2].revents) & POLLIN);
+	for (int i = 1; i < STREAM_COUNT; i++) {
+		if (streams->files[i] >= 0 && io_seal(streams->files[i]) < 0)
+			return error_set(err, errno, "seal the program's output");
+		result->at[RESULT_FD_OUT + i - 1] = take_fd(&streams->files[i]);
+	}
+	return 0;
+}
