@@ -1,0 +1,163 @@
+#include "core/job/pack.h"
+
+#include "core/base/io.h"
+#include "core/base/scope.h"
+#include "core/config/toolchain.h"
+#include "core/job/parcel.h"
+#include "core/job/path.h"
+
+#include <sodium.h>
+#include <stdio.h>
+
+bool job_compiles(const struct job *job)
+{
+	return !job->command && *job->language->compile;
+}
+
+size_t pack_size(const struct job *job)
+{
+	size_t size = job->code.size + job->input.size + 64 * (job->fetch_count + job->arg_count);
+
+	for (size_t i = 0; i < job->file_count; i++)
+		size += 64 + job->files[i].data.size;
+	for (size_t i = 0; i < job->run_file_count; i++)
+		size += 64 + job->run_files[i].data.size;
+	return size;
+}
+
+static bool mentions(const struct job *job, struct bytes word)
+{
+	bool found = job->code.size && memmem(job->code.data, job->code.size, word.data, word.size);
+
+	for (size_t i = 0; !found && i < job->file_count; i++)
+		found = job->files[i].data.size &&
+			memmem(job->files[i].data.data, job->files[i].data.size, word.data, word.size);
+	return found;
+}
+
+/* Only a guess at what is fastest: every way of starting gives the same result. */
+static enum step_start choose_start(const struct job *job)
+{
+	struct bytes rest = bytes_of(job->language->warm_extra), module;
+
+	if (job->command || job->arg_count || !*job->language->warm)
+		return START_EXEC;
+	while (bytes_next_word(&rest, &module))
+		if (mentions(job, module))
+			return START_WARM_EXTRA;
+	return START_WARM;
+}
+
+/* With its length, so that no two lists of parts hash alike. */
+static void hash_part(crypto_generichash_state *state, struct bytes part)
+{
+	crypto_generichash_update(state, (const void *)&part.size, sizeof part.size);
+	crypto_generichash_update(state, (const void *)part.data, part.size);
+}
+
+/* The flags follow from the language's entry, which is fixed while the scheduler lives, and from the code. */
+static int compile_key(const struct claim *claim, const struct job *job, unsigned char *key, struct error *err)
+{
+	crypto_generichash_state state;
+	struct toolchain toolchain;
+
+	if (toolchain_find(claim->config, job->language, &toolchain, err) < 0)
+		return -1;
+	crypto_generichash_init(&state, NULL, 0, CACHE_KEY_SIZE);
+	hash_part(&state, (struct bytes){(const char *)&claim->account, sizeof claim->account});
+	hash_part(&state, bytes_of(toolchain.stamp));
+	hash_part(&state, job->code);
+	for (size_t i = 0; i < job->file_count; i++) {
+		hash_part(&state, bytes_of(job->files[i].path));
+		hash_part(&state, job->files[i].data);
+	}
+	return crypto_generichash_final(&state, key, CACHE_KEY_SIZE);
+}
+
+static int64_t step_memory_bytes(const struct config *config, const struct job *job, enum phase phase)
+{
+	return phase == PHASE_RUN ? job->memory_bytes : config->compile_memory_mb * MIB;
+}
+
+int pack_describe(const struct claim *claim, const struct job *job, enum phase phase, struct ask *ask,
+		  struct error *err)
+{
+	struct step_spec *spec = &ask->spec;
+
+	spec->language = (uint32_t)(job->language - claim->config->languages.at);
+	spec->memory_bytes = step_memory_bytes(claim->config, job, phase);
+	if (phase == PHASE_COMPILE) {
+		spec->collect = COLLECT_WORK_DIR;
+		spec->time_us = job->compile_us;
+		ask->flags |= ASK_CACHED;
+		return compile_key(claim, job, ask->key, err);
+	}
+	spec->collect = job->fetch_all ? COLLECT_WORK_DIR : job->fetch_count ? COLLECT_LISTED : COLLECT_NOTHING;
+	spec->time_us = job->run_us;
+	if (phase == PHASE_FETCH) {
+		spec->time_us = max64(job->run_us, 10000000);
+		return 0;
+	}
+	spec->start = choose_start(job);
+	spec->input_bytes = (int64_t)job->input.size;
+	return 0;
+}
+
+static int write_command(int fd, const struct config *config, const struct job *job, enum phase phase,
+			 struct error *err)
+{
+	const char *line = job->command             ? job->command
+			   : phase == PHASE_COMPILE ? job->language->compile
+						    : job->language->run;
+	struct command_context context = {.memory_bytes = step_memory_bytes(config, job, phase), .code = job->code};
+	auto_buffer struct buffer args = {0}, env = {0};
+	struct toolchain toolchain;
+
+	if (toolchain_find(config, job->language, &toolchain, err) < 0 ||
+	    toolchain_command(&toolchain, line, &context, &args, &env, err) < 0)
+		return -1;
+	for (size_t i = 0; phase == PHASE_RUN && i < job->arg_count; i++)
+		buffer_append(&args, job->args[i], strlen(job->args[i]) + 1);
+	if (args.failed || parcel_write(fd, &(struct record){.kind = RECORD_ARGS, .data = buffer_bytes(&args)}) < 0 ||
+	    parcel_write(fd, &(struct record){.kind = RECORD_ENV, .data = buffer_bytes(&env)}) < 0)
+		return error_set(err, errno, "pack the command");
+	return 0;
+}
+
+static int write_file(int fd, const char *path, struct bytes data)
+{
+	return parcel_write(fd, &(struct record){RECORD_FILE, 0644, path, data});
+}
+
+static int write_files(int fd, const struct job *job, enum phase phase)
+{
+	/* The compile step's copy of the work directory already has what was uploaded there. */
+	bool has_artefact = phase != PHASE_COMPILE && job_compiles(job);
+	char source[SANDBOX_PATH_SIZE];
+	int status = 0;
+
+	for (size_t i = 0; status == 0 && i < job->file_count; i++)
+		if (!has_artefact || !path_is_beneath(job->files[i].path, bytes_of(SANDBOX_WORK_DIR)))
+			status = write_file(fd, job->files[i].path, job->files[i].data);
+	snprintf(source, sizeof source, SANDBOX_WORK_DIR "/%s", job->language->source);
+	if (status == 0 && !has_artefact && !job->command)
+		status = write_file(fd, source, job->code);
+	for (size_t i = 0; status == 0 && phase == PHASE_RUN && i < job->run_file_count; i++)
+		status = write_file(fd, job->run_files[i].path, job->run_files[i].data);
+	for (size_t i = 0; status == 0 && phase != PHASE_COMPILE && i < job->fetch_count; i++)
+		status = parcel_write(fd, &(struct record){.kind = RECORD_FETCH, .path = job->fetch[i]});
+	return status;
+}
+
+int pack_parcel(const struct config *config, const struct job *job, enum phase phase, struct error *err)
+{
+	auto_close int fd = io_memfd("parcel");
+
+	if (fd < 0 || (phase == PHASE_RUN && io_write_all(fd, job->input.data, job->input.size) < 0))
+		return error_set(err, errno, "pack the job's input");
+	if (phase != PHASE_FETCH && write_command(fd, config, job, phase, err) < 0)
+		return -1;
+	if (write_files(fd, job, phase) < 0 || io_seal(fd) < 0)
+		return error_set(err, errno, "pack the job's files");
+	return take_fd(&fd);
+}

@@ -1,0 +1,22 @@
+/* Turns one step of a job into what the scheduler and the sandbox need. */
+#pragma once
+
+#include "core/schedule/protocol.h"
+
+enum phase {
+	PHASE_COMPILE,
+	PHASE_RUN,
+	PHASE_FETCH, /* runs nothing: reads files back after a compile that failed */
+};
+
+bool job_compiles(const struct job *job);
+
+/* About how large the step's parcel is. */
+size_t pack_size(const struct job *job);
+
+/* Fills ask->spec; and for a compile, the cache's flag and key. */
+int pack_describe(const struct claim *claim, const struct job *job, enum phase phase, struct ask *ask,
+		  struct error *err);
+
+/* Returns the sealed parcel. */
+int pack_parcel(const struct config *config, const struct job *job, enum phase phase, struct error *err);

@@ -1,0 +1,85 @@
+#include "core/job/prepare.h"
+
+#include "core/base/clock.h"
+#include "core/base/io.h"
+#include "core/base/scope.h"
+#include "core/config/toolchain.h"
+#include "core/job/claim.h"
+#include "core/job/parcel.h"
+#include "core/job/path.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+
+#define NO_ACCOUNT 0
+
+static int write_durably(const char *path, const struct record *record)
+{
+	if (io_make_parents(AT_FDCWD, path, 0755) < 0)
+		return -1;
+	auto_close int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (record->mode & 0111) | 0644);
+
+	return fd < 0 || io_write_all(fd, record->data.data, record->data.size) < 0 ? -1 : fsync(fd);
+}
+
+static int write_tree(const char *directory, struct bytes parcel, struct error *err)
+{
+	struct record record;
+	char path[PATH_MAX];
+
+	while (parcel_next(&parcel, &record) > 0) {
+		if (record.kind != RECORD_FILE || !path_is_beneath(record.path, bytes_of(SANDBOX_WORK_DIR)))
+			continue;
+		snprintf(path, sizeof path, "%s%s", directory, record.path + strlen(SANDBOX_WORK_DIR));
+		if (write_durably(path, &record) < 0)
+			return error_set(err, errno, "write %.200s", path);
+	}
+	return 0;
+}
+
+static void remove_outdated(const struct config *config, const struct language *language)
+{
+	char pattern[PATH_MAX];
+	glob_t found = {0};
+
+	snprintf(pattern, sizeof pattern, "%s/prepared/%s-????????????????", config->instance.state_dir, language->id);
+	glob(pattern, 0, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		io_remove_tree(found.gl_pathv[i]);
+	globfree(&found);
+}
+
+int prepare_language(const struct config *config, const struct language *language, struct error *err)
+{
+	struct job job = {.language = language,
+			  .command = language->prepare,
+			  .fetch_all = true,
+			  .run_us = 600 * SECOND_US,
+			  .memory_bytes = config->compile_memory_mb * MIB};
+	char final[CONFIG_PATH_SIZE + 96], partial[sizeof final];
+	auto_claim struct claim claim = CLAIM_NONE;
+	auto_result struct result result = {0};
+	struct toolchain toolchain;
+
+	if (!*language->prepare || toolchain_find(config, language, &toolchain, err) < 0)
+		return 0;
+	snprintf(final, sizeof final, "%s/prepared/%s", config->instance.state_dir, toolchain.stamp);
+	snprintf(partial, sizeof partial, "%s/prepared/partial", config->instance.state_dir);
+	if (access(final, F_OK) == 0 || claim_open(&claim, config, NO_ACCOUNT, 0, "prepare", err) != CLAIM_GRANTED)
+		return 0;
+	claim_run(&claim, &job, &result, 1, &(struct run_hooks){.hangup_fd = -1});
+	if (result.faulted || result_reason(&result) != REASON_NONE)
+		return error_set(err, 0, "%.300s",
+				 result.faulted ? result.fault.text : buffer_bytes(&result.run.err).data);
+	remove_outdated(config, language);
+	io_remove_tree(partial);
+	/* Renamed into place, so that a compiler sees all of it or none. */
+	int status = write_tree(partial, buffer_bytes(&result.fetched), err);
+
+	if (status == 0 && rename(partial, final) < 0)
+		status = error_set(err, errno, "create %.200s", final);
+	io_remove_tree(partial);
+	return status < 0 ? -1 : 1;
+}

@@ -1,0 +1,15 @@
+/* Which languages work, found by running each one's `version` command in a sandbox. */
+#pragma once
+
+#include "core/config/config.h"
+
+struct survey {
+	bool installed; /* its files are there */
+	bool available; /* and it runs */
+	char version[96];
+	struct error problem;
+};
+
+/* One entry for each language, in the table's order, to free(); or NULL. A version is remembered until its
+ * toolchain changes or the service restarts. The time used counts against `account`. */
+struct survey *survey_languages(const struct config *config, int64_t account);

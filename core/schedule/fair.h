@@ -1,0 +1,49 @@
+/* Who runs next. Pure policy: no descriptors and no clock, so that it can be tested alone. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/queue.h>
+
+struct fair_limits {
+	int64_t cpus, sandboxes, claims, account_sandboxes;
+	int64_t memory_bytes;    /* what sandboxes may really use */
+	int64_t committed_bytes; /* what their limits may add up to */
+};
+
+struct ticket {
+	TAILQ_ENTRY(ticket) link;
+	struct share *share;
+	bool admitted;
+	int64_t limit_bytes, used_bytes, cpu_us, load;
+};
+
+/* One account, while it has claims or tickets. */
+struct share {
+	LIST_ENTRY(share) link;
+	TAILQ_HEAD(, ticket) queue;
+	int64_t account, concurrency;
+	int64_t used_us;
+	int64_t claims, running, load;
+};
+
+struct fair {
+	struct fair_limits limits;
+	LIST_HEAD(, share) shares;
+	int64_t claims, running, load, committed_bytes, used_bytes;
+};
+
+/* NULL when the queue is full; `force` ignores that. */
+struct share *fair_claim(struct fair *fair, int64_t account, int64_t concurrency, bool force);
+void fair_unclaim(struct fair *fair, struct share *share);
+
+void fair_enqueue(struct share *share, struct ticket *ticket, int64_t limit_bytes);
+
+/* The queued ticket that should start now, or NULL. Follow with fair_admit(). */
+struct ticket *fair_next(struct fair *fair);
+void fair_admit(struct fair *fair, struct ticket *ticket);
+
+void fair_update(struct fair *fair, struct ticket *ticket, bool busy, int64_t cpu_us, int64_t memory_bytes);
+
+/* Queued or admitted. */
+void fair_remove(struct fair *fair, struct ticket *ticket);

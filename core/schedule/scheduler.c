@@ -1,0 +1,150 @@
+#include "core/schedule/scheduler.h"
+
+#include "core/base/clock.h"
+#include "core/base/log.h"
+#include "core/base/scope.h"
+#include "core/schedule/state.h"
+
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+
+void client_answer(struct client *client, const struct answer *answer, const struct fds *fds)
+{
+	if (message_send(client->fd, answer, sizeof *answer, fds) < 0)
+		shutdown(client->fd, SHUT_RDWR);
+}
+
+static void drop_client(struct scheduler *scheduler, struct client *client)
+{
+	while (!LIST_EMPTY(&client->waiters))
+		task_abandon(scheduler, LIST_FIRST(&client->waiters));
+	if (client->share)
+		fair_unclaim(&scheduler->fair, client->share);
+	LIST_REMOVE(client, link);
+	close(client->fd);
+	free(client);
+}
+
+static void accept_client(struct scheduler *scheduler, int listen_fd)
+{
+	int fd = accept4(listen_fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+	struct client *client = fd < 0 ? NULL : calloc(1, sizeof *client);
+
+	if (!client) {
+		/* Out of descriptors or memory: the listener stays readable, so do not spin on it. */
+		if (errno != EAGAIN)
+			clock_sleep_us(MS_US);
+		close_fd(&fd);
+		return;
+	}
+	client->source = SOURCE_CLIENT;
+	client->fd = fd;
+	LIST_INSERT_HEAD(&scheduler->clients, client, link);
+	if (epoll_ctl(scheduler->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN, {client}}) < 0)
+		drop_client(scheduler, client);
+}
+
+static int greet(struct scheduler *scheduler, struct client *client, const struct ask *ask)
+{
+	struct answer answer = {
+		.kind = ANSWER_READY, .waiting = scheduler->fair.claims, .running = scheduler->fair.running};
+
+	if (client->share)
+		return -1;
+	memcpy(client->id, ask->id, CLAIM_ID_SIZE - 1);
+	if (!scheduler->executor.status.ready) {
+		answer.kind = ANSWER_UNAVAILABLE;
+		answer.report.fault = scheduler->executor.status.problem;
+	} else if (ask->kind == ASK_STATUS) {
+		answer.settled = *client->id && !task_exists_for(scheduler, client->id);
+	} else if (!(client->share =
+			     fair_claim(&scheduler->fair, ask->account, ask->concurrency, ask->flags & ASK_RESUMED))) {
+		answer.kind = ANSWER_FULL;
+	}
+	client_answer(client, &answer, NULL);
+	return 0;
+}
+
+static int take_ask(struct scheduler *scheduler, struct client *client)
+{
+	auto_fds struct fds fds = FDS_NONE;
+	struct ask ask;
+	int got = message_receive(client->fd, &ask, sizeof ask, &fds, NULL);
+
+	if (got != 1)
+		return got < 0 && errno == EAGAIN ? 0 : -1;
+	switch (ask.kind) {
+	case ASK_STATUS:
+	case ASK_CLAIM:
+		return greet(scheduler, client, &ask);
+	case ASK_STEP:
+		return client->share ? task_submit(scheduler, client, &ask, &fds) : -1;
+	case ASK_INPUT:
+		return task_give_input(scheduler, client, ask.tag, &fds);
+	case ASK_CANCEL:
+		task_cancel(scheduler, client, ask.tag);
+		return 0;
+	default:
+		return -1;
+	}
+}
+
+static int prepare(struct scheduler *scheduler, const struct config *config, int listen_fd, int spawner_fd,
+		   struct error *err)
+{
+	static enum source listener = SOURCE_LISTENER, executor = SOURCE_EXECUTOR;
+	int64_t memory_bytes = config->memory_budget_mb * MIB;
+
+	scheduler->fair.limits = (struct fair_limits){
+		.cpus = config->cpus,
+		.sandboxes = config->max_sandboxes,
+		.claims = config->max_waiting,
+		.account_sandboxes = config->account_concurrency,
+		.memory_bytes = memory_bytes,
+		.committed_bytes = memory_bytes / 100 * config->memory_overcommit_percent,
+	};
+	cache_init(&scheduler->cache, config->compile_cache_entries, config->compile_cache_mb * MIB);
+	if (executor_open_local(&scheduler->executor, spawner_fd, err) < 0)
+		return -1;
+	scheduler->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (fcntl(listen_fd, F_SETFL, O_NONBLOCK) < 0 ||
+	    epoll_ctl(scheduler->epoll_fd, EPOLL_CTL_ADD, listen_fd, &(struct epoll_event){EPOLLIN, {&listener}}) < 0 ||
+	    epoll_ctl(scheduler->epoll_fd, EPOLL_CTL_ADD, scheduler->executor.fd,
+		      &(struct epoll_event){EPOLLIN, {&executor}}) < 0)
+		return error_set(err, errno, "set up epoll");
+	return 0;
+}
+
+int scheduler_main(const struct config *config, int listen_fd, int spawner_fd)
+{
+	static struct scheduler scheduler;
+	struct error err;
+
+	if (prepare(&scheduler, config, listen_fd, spawner_fd, &err) < 0) {
+		log_line("%s", err.text);
+		return 1;
+	}
+	for (;;) {
+		struct epoll_event event;
+
+		/* One event at a time: handling one may free what a second points to. */
+		if (epoll_wait(scheduler.epoll_fd, &event, 1, -1) != 1)
+			continue;
+		switch (*(enum source *)event.data.ptr) {
+		case SOURCE_EXECUTOR:
+			return 0;
+		case SOURCE_LISTENER:
+			accept_client(&scheduler, listen_fd);
+			break;
+		case SOURCE_CLIENT:
+			if (take_ask(&scheduler, event.data.ptr) < 0)
+				drop_client(&scheduler, event.data.ptr);
+			break;
+		case SOURCE_TASK:
+			task_take_report(&scheduler, event.data.ptr);
+			break;
+		}
+		task_start_due(&scheduler);
+	}
+}
