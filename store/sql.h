@@ -69,3 +69,8 @@ struct sql *sql_open(const char *path, struct error *err);
 int sql_script(struct sql *sql, const char *text, struct error *err);
 bool sql_in_transaction(struct sql *sql);
 void sql_close(struct sql *sql);
+
+/* A number that names this process in the rows it leaves open, and whether the process behind one still lives.
+ * It is a byte of a lock file, so unlike a pid it cannot come to mean another process. */
+int64_t store_owner(const struct store *store);
+bool store_owner_lives(const struct store *store, int64_t owner);

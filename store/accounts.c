@@ -1,0 +1,191 @@
+#include "store/accounts.h"
+
+#include "core/base/clock.h"
+#include "core/base/scope.h"
+#include "store/sql.h"
+
+#include <sodium.h>
+#include <stdio.h>
+
+#define KEY_START "pk_"
+#define KEY_PREFIX_LENGTH 13
+#define KEY_RANDOM_BYTES 26
+#define ACCOUNT_COLUMNS                                                                                                \
+	"a.id, a.created_us, a.name, a.disabled, a.max_timeout_seconds, a.max_memory_mb, a.max_concurrency"
+
+static const char *const scope_names[] = {
+	[SCOPE_NONE] = "none", [SCOPE_RUN] = "run", [SCOPE_FULL] = "full", [SCOPE_OPERATOR] = "operator"};
+
+const char *scope_name(enum scope scope)
+{
+	return scope_names[scope];
+}
+
+enum scope scope_parse(const char *name)
+{
+	for (enum scope scope = SCOPE_RUN; scope <= SCOPE_OPERATOR; scope++)
+		if (strcmp(name, scope_names[scope]) == 0)
+			return scope;
+	return SCOPE_NONE;
+}
+
+/* A key is random and long, so a fast hash without salt is enough, and can be looked up. */
+static struct sql_value hash_key(const char *key, unsigned char hash[crypto_generichash_BYTES])
+{
+	crypto_generichash(hash, crypto_generichash_BYTES, (const unsigned char *)key, strlen(key), NULL, 0);
+	return sql_blob((struct bytes){(const char *)hash, crypto_generichash_BYTES});
+}
+
+struct new_key {
+	const char *account_name; /* to create, or NULL */
+	int64_t account;
+	enum scope scope;
+	char *text;
+};
+
+static int insert_key(struct sql *sql, void *context, struct error *err)
+{
+	struct new_key *key = context;
+	unsigned char random[KEY_RANDOM_BYTES], hash[crypto_generichash_BYTES];
+	char hex[2 * KEY_RANDOM_BYTES + 1], prefix[KEY_PREFIX_LENGTH + 1];
+
+	if (key->account_name && sql_run(sql, "INSERT INTO accounts (name, created_us) VALUES (?, ?) RETURNING id",
+					 SQL_VALUES(sql_text(key->account_name), sql_int(clock_unix_us())),
+					 sql_row_integer, &key->account, err) < 0)
+		return err->code == EEXIST ? error_set(err, 0, "the account '%s' exists already", key->account_name)
+					   : -1;
+	/* Hexadecimal, so that it needs no escaping as the password in a URL. */
+	randombytes_buf(random, sizeof random);
+	snprintf(key->text, KEY_TEXT_SIZE, KEY_START "%s", sodium_bin2hex(hex, sizeof hex, random, sizeof random));
+	snprintf(prefix, sizeof prefix, "%.*s", KEY_PREFIX_LENGTH, key->text);
+	return sql_run(sql, "INSERT INTO keys (account, hash, prefix, scope, created_us) VALUES (?, ?, ?, ?, ?)",
+		       SQL_VALUES(sql_int(key->account), hash_key(key->text, hash), sql_text(prefix),
+				  sql_text(scope_name(key->scope)), sql_int(clock_unix_us())),
+		       NULL, NULL, err) < 0
+		       ? -1
+		       : 0;
+}
+
+int account_add(struct store *store, const char *name, char key[KEY_TEXT_SIZE], struct error *err)
+{
+	static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.";
+
+	if (!*name || *name == '-' || name[strspn(name, letters)] || strlen(name) >= ACCOUNT_NAME_SIZE)
+		return error_set(err, 0,
+				 "an account's name is 1 to %d letters, digits and _-. and does not start with -",
+				 ACCOUNT_NAME_SIZE - 1);
+	return store_write(store, insert_key, &(struct new_key){name, 0, SCOPE_FULL, key}, err);
+}
+
+int key_add(struct store *store, int64_t account, enum scope scope, char key[KEY_TEXT_SIZE], struct error *err)
+{
+	return store_write(store, insert_key, &(struct new_key){NULL, account, scope, key}, err);
+}
+
+static void read_account(sqlite3_stmt *row, void *context)
+{
+	struct account *account = context;
+
+	*account = (struct account){
+		.id = sqlite3_column_int64(row, 0),
+		.created_us = sqlite3_column_int64(row, 1),
+		.disabled = sqlite3_column_int(row, 3),
+		.max_timeout_seconds = sqlite3_column_int64(row, 4),
+		.max_memory_mb = sqlite3_column_int64(row, 5),
+		.max_concurrency = sqlite3_column_int64(row, 6),
+	};
+	snprintf(account->name, sizeof account->name, "%s", sql_column_text(row, 2));
+}
+
+int account_find(struct store *store, const char *name, struct account *account, struct error *err)
+{
+	return store_query(store, "SELECT " ACCOUNT_COLUMNS " FROM accounts a WHERE name = ?",
+			   SQL_VALUES(sql_text(name)), read_account, account, err);
+}
+
+struct listing {
+	void (*each_account)(const struct account *, void *);
+	void (*each_key)(const struct key *, void *);
+	void *context;
+};
+
+static void list_account(sqlite3_stmt *row, void *context)
+{
+	const struct listing *listing = context;
+	struct account account;
+
+	read_account(row, &account);
+	listing->each_account(&account, listing->context);
+}
+
+int account_list(struct store *store, void (*each)(const struct account *, void *), void *context, struct error *err)
+{
+	return store_query(store, "SELECT " ACCOUNT_COLUMNS " FROM accounts a ORDER BY name", NULL, list_account,
+			   &(struct listing){.each_account = each, .context = context}, err);
+}
+
+int account_update(struct store *store, const struct account *account, struct error *err)
+{
+	return store_execute(store,
+			     "UPDATE accounts SET disabled = ?, max_timeout_seconds = ?, max_memory_mb = ?, "
+			     "max_concurrency = ? WHERE id = ?",
+			     SQL_VALUES(sql_int(account->disabled), sql_int(account->max_timeout_seconds),
+					sql_int(account->max_memory_mb), sql_int(account->max_concurrency),
+					sql_int(account->id)),
+			     err);
+}
+
+static void list_key(sqlite3_stmt *row, void *context)
+{
+	const struct listing *listing = context;
+	struct key key = {
+		.id = sqlite3_column_int64(row, 0),
+		.created_us = sqlite3_column_int64(row, 1),
+		.scope = scope_parse(sql_column_text(row, 4)),
+		.revoked = sql_column_measure(row, 5) >= 0,
+	};
+
+	snprintf(key.account, sizeof key.account, "%s", sql_column_text(row, 2));
+	snprintf(key.prefix, sizeof key.prefix, "%s", sql_column_text(row, 3));
+	listing->each_key(&key, listing->context);
+}
+
+int key_list(struct store *store, const char *account, void (*each)(const struct key *, void *), void *context,
+	     struct error *err)
+{
+	return store_query(store,
+			   "SELECT k.id, k.created_us, a.name, k.prefix, k.scope, k.revoked_us FROM keys k JOIN "
+			   "accounts a ON a.id = k.account "
+			   "WHERE ?1 IS NULL OR a.name = ?1 ORDER BY k.id",
+			   SQL_VALUES(sql_text(account)), list_key,
+			   &(struct listing){.each_key = each, .context = context}, err);
+}
+
+int key_revoke(struct store *store, const char *name, struct error *err)
+{
+	unsigned char hash[crypto_generichash_BYTES];
+	int changed = store_execute(store,
+				    "UPDATE keys SET revoked_us = coalesce(revoked_us, ?) WHERE prefix = ? OR hash = ?",
+				    SQL_VALUES(sql_int(clock_unix_us()), sql_text(name), hash_key(name, hash)), err);
+
+	return changed == 0 ? error_set(err, 0, "no such key; `proctor key list` shows their prefixes") : changed;
+}
+
+static void read_caller(sqlite3_stmt *row, void *context)
+{
+	struct caller *caller = context;
+
+	read_account(row, &caller->account);
+	caller->key_id = sqlite3_column_int64(row, 7);
+	caller->scope = scope_parse(sql_column_text(row, 8));
+}
+
+int key_authenticate(struct store *store, const char *key, struct caller *caller, struct error *err)
+{
+	unsigned char hash[crypto_generichash_BYTES];
+
+	return store_query(store,
+			   "SELECT " ACCOUNT_COLUMNS ", k.id, k.scope FROM keys k JOIN accounts a ON a.id = k.account "
+						     "WHERE k.hash = ? AND k.revoked_us IS NULL",
+			   SQL_VALUES(hash_key(key, hash)), read_caller, caller, err);
+}

@@ -1,0 +1,157 @@
+#include "store/executions.h"
+
+#include "core/base/clock.h"
+#include "core/base/scope.h"
+#include "store/sql.h"
+
+#include <sodium.h>
+#include <stdio.h>
+
+#define COLUMNS                                                                                                        \
+	"id, route, language, status, reason, cleanup_status, account, key, created_us, time_us, cpu_us, queue_us, "   \
+	"memory_kb, charge_micros"
+/* A running record's cleanup is pending too, so this finds both kinds through the executions_open index. */
+#define OPEN "cleanup_status <> 'done'"
+
+void execution_new_id(char id[EXECUTION_ID_SIZE])
+{
+	uint64_t random;
+
+	randombytes_buf(&random, sizeof random);
+	snprintf(id, EXECUTION_ID_SIZE, "exec_%013llx%012llx", (unsigned long long)clock_unix_us() & 0xfffffffffffff,
+		 (unsigned long long)random >> 16);
+}
+
+int execution_start(struct store *store, const struct execution_record *record, struct error *err)
+{
+	return store_execute(store,
+			     "INSERT INTO executions (id, account, key, route, language, created_us, owner, status, "
+			     "cleanup_status) "
+			     "VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, 'running', 'pending')",
+			     SQL_VALUES(sql_text(record->id), sql_int(record->account), sql_int(record->key_id),
+					sql_text(record->route), sql_text(record->language),
+					sql_int(record->created_us), sql_int(store_owner(store))),
+			     err) < 0
+		       ? -1
+		       : 0;
+}
+
+int execution_finish(struct store *store, const struct execution_record *record, struct error *err)
+{
+	return store_execute(
+		       store,
+		       "UPDATE executions SET status = ?, reason = ?, cleanup_status = ?, finished_us = ?, time_us = "
+		       "?, cpu_us = ?, "
+		       "queue_us = ?, memory_kb = ? WHERE id = ? AND status = 'running'",
+		       SQL_VALUES(sql_text(record->status), sql_text(record->reason), sql_text(record->cleanup_status),
+				  sql_int(clock_unix_us()), sql_measure(record->time_us), sql_measure(record->cpu_us),
+				  sql_measure(record->queue_us), sql_measure(record->memory_kb), sql_text(record->id)),
+		       err) < 0
+		       ? -1
+		       : 0;
+}
+
+struct listing {
+	execution_fn *each;
+	void *context;
+};
+
+static void list_record(sqlite3_stmt *row, void *context)
+{
+	const struct listing *listing = context;
+	struct execution_record record = {
+		.id = sql_column_text(row, 0),
+		.route = sql_column_text(row, 1),
+		.language = sql_column_text(row, 2),
+		.status = sql_column_text(row, 3),
+		.reason = sql_column_text(row, 4),
+		.cleanup_status = sql_column_text(row, 5),
+		.account = sqlite3_column_int64(row, 6),
+		.key_id = sqlite3_column_int64(row, 7),
+		.created_us = sqlite3_column_int64(row, 8),
+		.time_us = sql_column_measure(row, 9),
+		.cpu_us = sql_column_measure(row, 10),
+		.queue_us = sql_column_measure(row, 11),
+		.memory_kb = sql_column_measure(row, 12),
+		.charge_micros = sql_column_measure(row, 13),
+	};
+
+	listing->each(&record, listing->context);
+}
+
+int execution_list(struct store *store, int64_t account, const char *cursor, int64_t limit, execution_fn *each,
+		   void *context, struct error *err)
+{
+	/* "~" sorts after every id. */
+	return store_query(store,
+			   "SELECT " COLUMNS " FROM executions INDEXED BY executions_by_account WHERE account = ? AND "
+					     "id < ? ORDER BY id DESC LIMIT ?",
+			   SQL_VALUES(sql_int(account), sql_text(cursor ? cursor : "~"), sql_int(limit)), list_record,
+			   &(struct listing){each, context}, err);
+}
+
+int execution_get(struct store *store, int64_t account, const char *id, execution_fn *each, void *context,
+		  struct error *err)
+{
+	return store_query(store, "SELECT " COLUMNS " FROM executions WHERE id = ? AND account = ?",
+			   SQL_VALUES(sql_text(id), sql_int(account)), list_record, &(struct listing){each, context},
+			   err);
+}
+
+struct search {
+	const struct store *store;
+	int64_t dead_owner;
+};
+
+static void check_owner(sqlite3_stmt *row, void *context)
+{
+	struct search *search = context;
+
+	if (!store_owner_lives(search->store, sqlite3_column_int64(row, 0)))
+		search->dead_owner = sqlite3_column_int64(row, 0);
+}
+
+int execution_end_orphans(struct store *store, struct error *err)
+{
+	for (int total = 0;;) {
+		struct search search = {store, -1};
+
+		if (store_query(store,
+				"SELECT DISTINCT owner FROM executions INDEXED BY executions_open WHERE " OPEN
+				" AND status = 'running'",
+				NULL, check_owner, &search, err) < 0)
+			return -1;
+		if (search.dead_owner < 0)
+			return total;
+		int ended = store_execute(store,
+					  "UPDATE executions INDEXED BY executions_open SET status = 'sandbox_error', "
+					  "finished_us = ? WHERE " OPEN " AND status = 'running' AND owner = ?",
+					  SQL_VALUES(sql_int(clock_unix_us()), sql_int(search.dead_owner)), err);
+
+		if (ended < 0)
+			return -1;
+		total += ended;
+	}
+}
+
+static void copy_id(sqlite3_stmt *row, void *context)
+{
+	char(**next)[EXECUTION_ID_SIZE] = context;
+
+	snprintf(*(*next)++, EXECUTION_ID_SIZE, "%s", sql_column_text(row, 0));
+}
+
+int execution_list_unclean(struct store *store, char (*ids)[EXECUTION_ID_SIZE], size_t limit, struct error *err)
+{
+	return store_query(store,
+			   "SELECT id FROM executions INDEXED BY executions_open WHERE " OPEN
+			   " AND status <> 'running' ORDER BY id DESC LIMIT ?",
+			   SQL_VALUES(sql_int((int64_t)limit)), copy_id, &ids, err);
+}
+
+int execution_mark_clean(struct store *store, const char *id, struct error *err)
+{
+	return store_execute(store,
+			     "UPDATE executions SET cleanup_status = 'done' WHERE id = ? AND status <> 'running'",
+			     SQL_VALUES(sql_text(id)), err);
+}

@@ -1,0 +1,39 @@
+#include "store/migrate.h"
+
+#include "core/base/asset.h"
+
+#include <stdio.h>
+
+#define MIGRATIONS "store/migrations/"
+
+static int apply_from(struct sql *sql, int64_t version, struct error *err)
+{
+	char pragma[64];
+	int64_t number = 0;
+
+	for (const struct asset *asset = NULL; (asset = asset_next(MIGRATIONS, asset));)
+		if (++number > version && sql_script(sql, asset->content.data, err) < 0)
+			return error_wrap(err, "%s", asset->name);
+	snprintf(pragma, sizeof pragma, "PRAGMA user_version = %lld; COMMIT", (long long)number);
+	return sql_script(sql, pragma, err);
+}
+
+int migrate(struct sql *sql, struct error *err)
+{
+	int64_t version = 0, latest = 0;
+
+	for (const struct asset *asset = NULL; (asset = asset_next(MIGRATIONS, asset));)
+		latest++;
+	if (sql_run(sql, "PRAGMA user_version", NULL, sql_row_integer, &version, err) < 0)
+		return -1;
+	if (version > latest)
+		return error_set(err, 0,
+				 "the database has schema %lld, from a newer Proctor; this one knows up to %lld",
+				 (long long)version, (long long)latest);
+	if (version == latest)
+		return 0;
+	if (sql_script(sql, "BEGIN IMMEDIATE", err) == 0 && apply_from(sql, version, err) == 0)
+		return 0;
+	sql_script(sql, "ROLLBACK", &(struct error){0});
+	return -1;
+}

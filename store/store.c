@@ -1,0 +1,262 @@
+#include "core/base/clock.h"
+#include "core/base/scope.h"
+#include "store/migrate.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#define DATABASE "proctor.db"
+#define LOCK_WAIT_US (8 * SECOND_US)
+
+/* On the stack of the thread that waits for it. */
+struct write {
+	struct write *next;
+	store_work_fn *work;
+	void *context;
+	struct error *err;
+	int status;
+	bool done;
+	pthread_cond_t wake;
+};
+
+struct store {
+	int lock_fd, owners_fd;
+	int64_t owner;
+	struct sql *writer, *reader;
+	pthread_mutex_t read_mutex, queue_mutex;
+	struct write *first, **last;
+	bool committing;
+};
+
+/* Commands run as root, but what they create must belong to the service's user, who owns the directory. */
+static int open_owned(int dir_fd, const char *name)
+{
+	int fd = openat(dir_fd, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	struct stat directory;
+
+	if (fd < 0)
+		return errno == EEXIST ? openat(dir_fd, name, O_RDWR | O_NOFOLLOW | O_CLOEXEC) : -1;
+	if (geteuid() == 0 && (fstat(dir_fd, &directory) < 0 || fchown(fd, directory.st_uid, directory.st_gid) < 0))
+		close_fd(&fd);
+	return fd;
+}
+
+/* Polls, since flock() has no timeout and a stopped process could hold the lock for ever. */
+static int lock_writes(struct store *store, struct error *err)
+{
+	int64_t deadline_us = clock_now_us() + LOCK_WAIT_US;
+
+	for (int64_t pause_us = 20; flock(store->lock_fd, LOCK_EX | LOCK_NB) < 0;
+	     pause_us = min64(pause_us * 3 / 2, 2 * MS_US)) {
+		if (errno != EWOULDBLOCK || clock_now_us() > deadline_us)
+			return error_set(err, 0, "database: another process holds the write lock");
+		clock_sleep_us(pause_us);
+	}
+	return 0;
+}
+
+static struct flock owner_byte(int64_t owner)
+{
+	return (struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = owner, .l_len = 1};
+}
+
+static int open_files(struct store *store, const char *state_dir, struct error *err)
+{
+	auto_close int dir_fd = open(state_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	randombytes_buf(&store->owner, sizeof store->owner);
+	store->owner &= INT64_MAX / 2;
+	struct flock mine = owner_byte(store->owner);
+
+	if (dir_fd < 0 || (store->lock_fd = open_owned(dir_fd, "write.lock")) < 0 ||
+	    (store->owners_fd = open_owned(dir_fd, "owners.lock")) < 0 ||
+	    fcntl(store->owners_fd, F_OFD_SETLK, &mine) < 0)
+		return error_set(err, errno, "open the state directory %s", state_dir);
+	/* Only when it is missing: closing the database by any other means drops this process's locks on it. */
+	if (faccessat(dir_fd, DATABASE, F_OK, 0) < 0 && close(open_owned(dir_fd, DATABASE)) < 0)
+		return error_set(err, 0, "cannot create the database in %s", state_dir);
+	return 0;
+}
+
+static int connect_both(struct store *store, const char *state_dir, struct error *err)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof path, "%s/" DATABASE, state_dir);
+	/* NORMAL survives any crash of ours. Only a power cut can lose the last commits. */
+	if (!(store->writer = sql_open(path, err)) ||
+	    sql_script(store->writer,
+		       "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
+		       "PRAGMA journal_size_limit = 67108864",
+		       err) < 0 ||
+	    migrate(store->writer, err) < 0 || !(store->reader = sql_open(path, err)))
+		return -1;
+	return sql_script(store->reader, "PRAGMA query_only = ON", err);
+}
+
+struct store *store_open(const char *state_dir, struct error *err)
+{
+	struct store *store = malloc(sizeof *store);
+
+	if (!store) {
+		error_set(err, errno, "open the database");
+		return NULL;
+	}
+	*store = (struct store){.lock_fd = -1,
+				.owners_fd = -1,
+				.read_mutex = PTHREAD_MUTEX_INITIALIZER,
+				.queue_mutex = PTHREAD_MUTEX_INITIALIZER,
+				.last = &store->first};
+	if (open_files(store, state_dir, err) < 0 || lock_writes(store, err) < 0 ||
+	    connect_both(store, state_dir, err) < 0)
+		store_close(&store);
+	else
+		flock(store->lock_fd, LOCK_UN);
+	return store;
+}
+
+void store_close(struct store **pointer)
+{
+	struct store *store = *pointer;
+
+	if (!store)
+		return;
+	/* Closing may checkpoint. */
+	if (store->writer)
+		lock_writes(store, &(struct error){0});
+	sql_close(store->reader);
+	sql_close(store->writer);
+	close_fd(&store->lock_fd);
+	close_fd(&store->owners_fd);
+	free(store);
+	*pointer = NULL;
+}
+
+int64_t store_owner(const struct store *store)
+{
+	return store->owner;
+}
+
+bool store_owner_lives(const struct store *store, int64_t owner)
+{
+	struct flock probe = owner_byte(owner);
+
+	return owner == store->owner || fcntl(store->owners_fd, F_OFD_GETLK, &probe) < 0 || probe.l_type != F_UNLCK;
+}
+
+/* Returns -1 only when the whole transaction is lost. */
+static int run_one(struct sql *sql, struct write *write, struct error *err)
+{
+	if (sql_run(sql, "SAVEPOINT work", NULL, NULL, NULL, err) < 0)
+		return -1;
+	write->status = write->work(sql, write->context, write->err);
+	if (write->status < 0 && !sql_in_transaction(sql)) {
+		*err = *write->err;
+		return -1;
+	}
+	if (write->status < 0 && sql_run(sql, "ROLLBACK TO work", NULL, NULL, NULL, err) < 0)
+		return -1;
+	return sql_run(sql, "RELEASE work", NULL, NULL, NULL, err);
+}
+
+static int run_group(struct sql *sql, struct write *group, struct error *err)
+{
+	int status = sql_run(sql, "BEGIN IMMEDIATE", NULL, NULL, NULL, err);
+
+	/* Work that is alone needs no savepoint, which would copy every page that it changes. */
+	if (status >= 0 && !group->next)
+		status = group->status = group->work(sql, group->context, err);
+	else
+		for (struct write *write = group; status >= 0 && write; write = write->next)
+			status = run_one(sql, write, err);
+	if (status >= 0)
+		status = sql_run(sql, "COMMIT", NULL, NULL, NULL, err);
+	if (sql_in_transaction(sql))
+		sql_run(sql, "ROLLBACK", NULL, NULL, NULL, &(struct error){0});
+	return status;
+}
+
+static void commit_group(struct store *store, struct write *group)
+{
+	struct error err;
+	int status = lock_writes(store, &err);
+
+	if (status == 0) {
+		status = run_group(store->writer, group, &err);
+		flock(store->lock_fd, LOCK_UN);
+	}
+	for (struct write *write = group; status < 0 && write; write = write->next) {
+		write->status = -1;
+		*write->err = err;
+	}
+}
+
+/* Whichever thread finds no commit under way commits everything that has queued up. */
+int store_write(struct store *store, store_work_fn *work, void *context, struct error *err)
+{
+	struct write mine = {.work = work, .context = context, .err = err, .wake = PTHREAD_COND_INITIALIZER};
+
+	pthread_mutex_lock(&store->queue_mutex);
+	*store->last = &mine;
+	store->last = &mine.next;
+	while (!mine.done && store->committing)
+		pthread_cond_wait(&mine.wake, &store->queue_mutex);
+	if (!mine.done) {
+		struct write *group = store->first;
+
+		store->first = NULL;
+		store->last = &store->first;
+		store->committing = true;
+		pthread_mutex_unlock(&store->queue_mutex);
+		commit_group(store, group);
+		pthread_mutex_lock(&store->queue_mutex);
+		store->committing = false;
+		for (struct write *write = group; write; write = write->next) {
+			write->done = true;
+			pthread_cond_signal(&write->wake);
+		}
+		if (store->first)
+			pthread_cond_signal(&store->first->wake);
+	}
+	pthread_mutex_unlock(&store->queue_mutex);
+	return mine.status; /* NOLINT(clang-analyzer-core.StackAddressEscape): it has left the queue */
+}
+
+int store_read(struct store *store, store_work_fn *work, void *context, struct error *err)
+{
+	pthread_mutex_lock(&store->read_mutex);
+	int status = work(store->reader, context, err);
+
+	pthread_mutex_unlock(&store->read_mutex);
+	return status;
+}
+
+struct statement {
+	const char *text;
+	const struct sql_value *values;
+	sql_row_fn *row;
+	void *context;
+};
+
+static int run_statement(struct sql *sql, void *context, struct error *err)
+{
+	const struct statement *statement = context;
+
+	return sql_run(sql, statement->text, statement->values, statement->row, statement->context, err);
+}
+
+int store_execute(struct store *store, const char *text, const struct sql_value *values, struct error *err)
+{
+	return store_write(store, run_statement, &(struct statement){text, values, NULL, NULL}, err);
+}
+
+int store_query(struct store *store, const char *text, const struct sql_value *values, sql_row_fn *row, void *context,
+		struct error *err)
+{
+	return store_read(store, run_statement, &(struct statement){text, values, row, context}, err);
+}
