@@ -34,7 +34,8 @@ all:
 	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/proctor
 
 $(BUILD)/proctor: $(OBJECTS)
-	$(CC) $(CFLAGS) -pie $(PROJECT_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+	@echo "LD $@"
+	@$(CC) $(CFLAGS) -pie $(PROJECT_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)

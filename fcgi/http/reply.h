@@ -13,6 +13,9 @@ void reply_error(struct request *request, int status, const char *code, const ch
 /* 503 for a database that cannot be read or written. The cause goes to the log. */
 void reply_store_error(struct request *request, const struct error *err);
 
+/* No room now: 504 on a patient route, otherwise 503. */
+void reply_busy(struct request *request, const char *code, const char *detail);
+
 /* `headers` is "" or whole lines. */
 void reply_bytes(struct request *request, int status, const char *content_type, const char *headers, struct bytes body);
 

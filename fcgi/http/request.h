@@ -9,12 +9,6 @@
 #include <fcgiapp.h>
 #include <json-c/json.h>
 
-/* What every request of a FastCGI process shares. */
-struct service {
-	const struct config *config;
-	struct store *store;
-};
-
 struct request {
 	FCGX_Request fcgi;
 	const struct config *config;
@@ -28,6 +22,7 @@ struct request {
 	struct caller caller;
 	json_object *body; /* an object, for routes that take one; freed with the request */
 	size_t body_budget;
+	bool draining; /* the service is stopping, and takes no new work */
 
 	int status;       /* 0 until the status line has been sent */
 	int64_t wrote_us; /* when a byte was last sent */

@@ -32,3 +32,10 @@ bool execution_of_job(struct request *request, const struct job *job, struct res
 
 /* completed, error, timeout or sandbox_error */
 const char *execution_status(bool faulted, enum reason reason);
+
+/* For a request marked `unrecorded`, after it has been answered: closes its record as the sandbox error that the
+ * client was told of, as soon as the database allows. */
+void execution_close_unrecorded(const struct request *request);
+
+/* A job with the default language and the caller's default limits. */
+struct job execution_default_job(const struct request *request);

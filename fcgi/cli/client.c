@@ -1,0 +1,145 @@
+#include "fcgi/cli/client.h"
+
+#include "core/base/scope.h"
+#include "fcgi/http/json.h"
+
+#define CURL_DISABLE_TYPECHECK
+#include <curl/curl.h>
+#include <dlfcn.h>
+#include <stdio.h>
+
+#define DEFAULT_URL "http://127.0.0.1:8080"
+#define API_PATH "/api/sandbox"
+#define MOST_REPLY_BYTES ((size_t)1 << 30)
+
+/* Loaded on first use. Linked in, libcurl's thirty libraries would be mapped into the root processes, and slow
+ * every fork of them. */
+#define FUNCTIONS(each)                                                                                                \
+	each(global_init) each(easy_init) each(easy_setopt) each(easy_perform) each(easy_getinfo) each(easy_cleanup)   \
+		each(easy_strerror) each(slist_append) each(slist_free_all)
+#define DECLARE(name) __typeof__(curl_##name) *name;
+#define LOAD(name) &&(curl.name = (__typeof__(curl.name))dlsym(library, "curl_" #name))
+
+static struct {
+	FUNCTIONS(DECLARE)
+} curl;
+
+struct download {
+	struct buffer *out;
+	size_t limit;
+};
+
+static int load_curl(struct error *err)
+{
+	if (curl.slist_free_all)
+		return 0;
+	void *library = dlopen("libcurl.so.4", RTLD_NOW);
+
+	if (library FUNCTIONS(LOAD) && curl.global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK)
+		return 0;
+	return error_set(err, 0, "cannot load libcurl.so.4; run: apt-get install libcurl4");
+}
+
+static size_t take_bytes(char *data, size_t size, size_t count, void *context)
+{
+	struct download *download = context;
+
+	if (download->out->size + size * count > download->limit)
+		return 0;
+	buffer_append(download->out, data, size * count);
+	return download->out->failed ? 0 : size * count;
+}
+
+/* Returns the HTTP status, or -1. Without headers, follows redirects; a key never does. */
+static int transfer(const char *url, struct curl_slist *headers, const char *body, struct download *download,
+		    struct error *err)
+{
+	CURL *handle = curl.easy_init();
+	char reason[CURL_ERROR_SIZE] = "";
+	long status = 0;
+
+	if (!handle)
+		return error_set(err, ENOMEM, "start a request");
+	curl.easy_setopt(handle, CURLOPT_URL, url);
+	curl.easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+	curl.easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, 30L);
+	curl.easy_setopt(handle, CURLOPT_ERRORBUFFER, reason);
+	curl.easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
+	curl.easy_setopt(handle, CURLOPT_FOLLOWLOCATION, headers ? 0L : 1L);
+	curl.easy_setopt(handle, CURLOPT_MAXREDIRS, 10L);
+	curl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_bytes);
+	curl.easy_setopt(handle, CURLOPT_WRITEDATA, download);
+	if (getenv("CURL_CA_BUNDLE"))
+		curl.easy_setopt(handle, CURLOPT_CAINFO, getenv("CURL_CA_BUNDLE"));
+	if (body)
+		curl.easy_setopt(handle, CURLOPT_POSTFIELDS, body);
+	CURLcode code = curl.easy_perform(handle);
+
+	curl.easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &status);
+	curl.easy_cleanup(handle);
+	if (code == CURLE_WRITE_ERROR)
+		return error_set(err, 0, "the reply is larger than %zu bytes", download->limit);
+	return code == CURLE_OK ? (int)status : error_set(err, 0, "%s", *reason ? reason : curl.easy_strerror(code));
+}
+
+int client_init(struct client *client, const struct invocation *call, struct error *err)
+{
+	const char *url = cli_flag(call, "url") ?: getenv("PROCTOR_URL") ?: DEFAULT_URL;
+	const char *api = strstr(url, API_PATH);
+	size_t length = api ? (size_t)(api - url) : strlen(url);
+
+	while (length && url[length - 1] == '/')
+		length--;
+	client->key = cli_flag(call, "key") ?: getenv("PROCTOR_KEY");
+	if ((size_t)snprintf(client->base, sizeof client->base, "%.*s" API_PATH "/", (int)length, url) >=
+	    sizeof client->base)
+		return error_set(err, 0, "the URL is too long");
+	return load_curl(err);
+}
+
+int client_call(const struct client *client, const char *route, json_object *body, json_object **reply,
+		struct error *err)
+{
+	auto_buffer struct buffer text = {0};
+	struct curl_slist *headers = curl.slist_append(NULL, "Content-Type: application/json");
+	char url[sizeof client->base + 128], authorization[256];
+	struct json_problem problem;
+
+	*reply = NULL;
+	snprintf(url, sizeof url, "%s%s", client->base, route);
+	snprintf(authorization, sizeof authorization, "Authorization: Bearer %s", client->key ? client->key : "");
+	if (headers && client->key && *client->key)
+		curl.slist_append(headers, authorization);
+	int status = transfer(url, headers, body ? json_object_to_json_string_ext(body, JSON_C_TO_STRING_PLAIN) : NULL,
+			      &(struct download){&text, MOST_REPLY_BYTES}, err);
+
+	curl.slist_free_all(headers);
+	if (status < 0)
+		return error_wrap(err, "cannot reach the server (is it running? see --url)");
+	if (json_parse(&text, &(struct json_limits){256, 10000000}, reply, &problem) < 0)
+		return error_set(err, 0, "the server answered %d, and not with JSON", status);
+	return status;
+}
+
+int client_refusal(int status, json_object *reply, struct error *err)
+{
+	json_object *detail = json_object_object_get(reply, "detail");
+
+	if (json_object_is_type(detail, json_type_array) && json_object_array_length(detail)) {
+		json_object *first = json_object_array_get_idx(detail, 0);
+
+		return error_set(err, 0, "the server refused %s: %s",
+				 json_object_to_json_string(json_object_object_get(first, "loc")),
+				 json_object_get_string(json_object_object_get(first, "msg")) ?: "");
+	}
+	return error_set(err, 0, "the server answered %d: %s", status, json_object_get_string(detail ?: reply) ?: "");
+}
+
+int client_download(const char *url, size_t limit, struct buffer *out, struct error *err)
+{
+	int status = load_curl(err) < 0 ? -1 : transfer(url, NULL, NULL, &(struct download){out, limit}, err);
+
+	if (status >= 0 && status != 200)
+		error_set(err, 0, "HTTP status %d", status);
+	return status == 200 ? 0 : error_wrap(err, "download %.200s", url);
+}

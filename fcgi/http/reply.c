@@ -1,0 +1,128 @@
+#include "fcgi/http/reply.h"
+
+#include "core/base/clock.h"
+#include "core/base/log.h"
+#include "core/base/scope.h"
+#include "fcgi/http/json.h"
+#include "fcgi/routes/routes.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#define JSON_TYPE "application/json"
+#define KEEP_ALIVE_EVERY_US (3 * SECOND_US)
+
+static const struct status {
+	int code;
+	const char *phrase, *headers;
+} statuses[] = {
+	{200, "OK", ""},
+	{201, "Created", ""},
+	{202, "Accepted", ""},
+	{307, "Temporary Redirect", ""},
+	{400, "Bad Request", ""},
+	{401, "Unauthorized", "WWW-Authenticate: Bearer\r\n"},
+	{402, "Payment Required", ""},
+	{403, "Forbidden", ""},
+	{404, "Not Found", ""},
+	{405, "Method Not Allowed", ""},
+	{409, "Conflict", ""},
+	{413, "Content Too Large", ""},
+	{422, "Unprocessable Content", ""},
+	{429, "Too Many Requests", "Retry-After: 1\r\n"},
+	{503, "Service Unavailable", "Retry-After: 5\r\n"},
+	{504, "Gateway Timeout", "Retry-After: 1\r\n"},
+	{500, "Internal Server Error", ""},
+};
+
+static void put(struct request *request, struct bytes bytes)
+{
+	FCGX_PutStr(bytes.data, (int)bytes.size, request->fcgi.out);
+}
+
+/* Leaves the header block open. */
+static void put_head(struct request *request, int code, const char *content_type)
+{
+	const struct status *status = statuses;
+	char head[384];
+
+	while (status->code != code && status < statuses + COUNT(statuses) - 1)
+		status++;
+	snprintf(head, sizeof head,
+		 "Status: %d %s\r\nContent-Type: %s\r\nX-Request-Id: %s\r\nX-Content-Type-Options: nosniff\r\n%s", code,
+		 status->phrase, content_type, request->id, status->headers);
+	put(request, bytes_of(head));
+}
+
+void reply_bytes(struct request *request, int status, const char *content_type, const char *headers, struct bytes body)
+{
+	char length[64];
+
+	if (!request->status) {
+		put_head(request, status, content_type);
+		put(request, bytes_of(headers));
+		snprintf(length, sizeof length, "Content-Length: %zu\r\n\r\n", body.size);
+		put(request, bytes_of(length));
+	}
+	request->status = status;
+	put(request, body);
+}
+
+void reply_json(struct request *request, int status, json_object *body)
+{
+	struct bytes text;
+
+	text.data = json_object_to_json_string_length(body, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE,
+						      &text.size);
+	if (text.data)
+		reply_bytes(request, status, JSON_TYPE, "", text);
+	else
+		reply_bytes(request, 503, JSON_TYPE, "",
+			    bytes_of("{\"detail\":\"The server is out of memory\",\"code\":\"out_of_memory\"}"));
+	json_object_put(body);
+}
+
+void reply_error(struct request *request, int status, const char *code, const char *format, ...)
+{
+	json_object *body = json_object_new_object();
+	char detail[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(detail, sizeof detail, format, args);
+	va_end(args);
+	json_put(body, "detail", json_word(detail));
+	json_put(body, "code", json_word(code));
+	snprintf(request->outcome, sizeof request->outcome, "%s", code);
+	reply_json(request, status, body);
+}
+
+void reply_busy(struct request *request, const char *code, const char *detail)
+{
+	reply_error(request, request->route->flags & ROUTE_PATIENT ? 504 : 503, code, "%s", detail);
+}
+
+void reply_store_error(struct request *request, const struct error *err)
+{
+	log_line("%s: %s", request->id, err->text);
+	/* Nothing ran, so a patient client may as well be given the status that it retries. */
+	reply_busy(request, "store_unavailable",
+		   "The database is locked or its disk is full; the service's log says which");
+}
+
+void reply_keep_alive(struct request *request)
+{
+	int64_t now_us = clock_now_us(), after_us = request->config->keep_alive_after_ms * MS_US;
+
+	if (now_us - request->arrived_us < after_us ||
+	    now_us - request->wrote_us < min64(after_us, KEEP_ALIVE_EVERY_US))
+		return;
+	if (!request->status) {
+		request->status = 200;
+		put_head(request, 200, JSON_TYPE);
+		put(request, bytes_of("X-Accel-Buffering: no\r\n\r\n"));
+	}
+	put(request, bytes_of(" "));
+	FCGX_FFlush(request->fcgi.out);
+	request->wrote_us = now_us;
+}

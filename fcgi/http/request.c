@@ -1,0 +1,75 @@
+#include "fcgi/http/request.h"
+
+#include "core/base/clock.h"
+#include "core/base/log.h"
+#include "fcgi/http/auth.h"
+#include "fcgi/http/body.h"
+#include "fcgi/http/reply.h"
+#include "fcgi/routes/routes.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+const char *request_param(const struct request *request, const char *name)
+{
+	const char *value = FCGX_GetParam(name, request->fcgi.envp);
+
+	return value ? value : "";
+}
+
+static int decode(const char *at, char *value, size_t size)
+{
+	size_t length = 0;
+
+	for (; *at && *at != '&'; at++) {
+		if (length + 1 == size ||
+		    (*at == '%' && (!isxdigit((unsigned char)at[1]) || !isxdigit((unsigned char)at[2]))))
+			return -1;
+		value[length] = (char)(*at == '%'   ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16)
+				       : *at == '+' ? ' '
+						    : *at);
+		if (!value[length++])
+			return -1;
+		at += *at == '%' ? 2 : 0;
+	}
+	value[length] = '\0';
+	return length > 0;
+}
+
+int request_query(const struct request *request, const char *name, char *value, size_t size)
+{
+	size_t length = strlen(name);
+
+	for (const char *at = request_param(request, "QUERY_STRING"); *at; at += *at == '&') {
+		if (strncmp(at, name, length) == 0 && at[length] == '=')
+			return decode(at + length + 1, value, size);
+		at += strcspn(at, "&");
+	}
+	return 0;
+}
+
+static void dispatch(struct request *request)
+{
+	if (!route_select(request))
+		return;
+	if (request->draining)
+		reply_busy(request, "shutting_down", "The service is stopping");
+	else if (auth_check(request) && (!(request->route->flags & ROUTE_BODY) || body_read(request)))
+		request->route->handle(request);
+}
+
+void request_serve(struct request *request)
+{
+	execution_new_id(request->id);
+	request->arrived_us = clock_now_us();
+	request->arrived_unix_us = clock_unix_us();
+	request->method = request_param(request, "REQUEST_METHOD");
+	request->path = request_param(request, "DOCUMENT_URI");
+	dispatch(request);
+	body_release(request);
+	/* The route's pattern and not the path, in which a client may have put its key. */
+	log_line("%s %.16s %s %d account=%s %.1fms %s", request->id, request->method,
+		 request->route ? request->route->path : "-", request->status,
+		 *request->caller.account.name ? request->caller.account.name : "-",
+		 (double)(clock_now_us() - request->arrived_us) / (double)MS_US, request->outcome);
+}

@@ -1,0 +1,176 @@
+#include "fcgi/routes/execution.h"
+
+#include "core/base/clock.h"
+#include "core/base/log.h"
+#include "core/base/scope.h"
+#include "core/config/toolchain.h"
+#include "fcgi/http/fields.h"
+#include "fcgi/http/reply.h"
+#include "fcgi/routes/routes.h"
+
+#include <stdio.h>
+
+const char *execution_status(bool faulted, enum reason reason)
+{
+	if (faulted)
+		return "sandbox_error";
+	return reason == REASON_NONE ? "completed" : reason == REASON_TIME_LIMIT ? "timeout" : "error";
+}
+
+static struct execution_record new_record(const struct request *request)
+{
+	return (struct execution_record){.id = request->id,
+					 .route = request->route->path,
+					 .account = request->caller.account.id,
+					 .key_id = request->caller.key_id,
+					 .created_us = request->arrived_unix_us,
+					 .time_us = UNMEASURED,
+					 .cpu_us = UNMEASURED,
+					 .queue_us = UNMEASURED,
+					 .memory_kb = UNMEASURED,
+					 .charge_micros = UNMEASURED};
+}
+
+bool execution_require(struct request *request, const struct language *language)
+{
+	struct toolchain toolchain;
+	struct error err;
+
+	if (toolchain_find(request->config, language, &toolchain, &err) == 0)
+		return true;
+	reply_error(request, 503, "runtime_unavailable", "%s", err.text);
+	return false;
+}
+
+bool execution_begin(struct execution *execution, struct request *request, const struct language *language)
+{
+	const struct account *account = &request->caller.account;
+	struct error err;
+
+	*execution = (struct execution){request, CLAIM_NONE, new_record(request), CLEANUP_DONE};
+	execution->record.language = language->id;
+	if (!execution_require(request, language))
+		return false;
+	enum claim_status status = claim_open(&execution->claim, request->config, account->id, account->max_concurrency,
+					      request->id, &err);
+
+	if (status == CLAIM_QUEUE_FULL)
+		reply_busy(request, "queue_full", "The queue is full; try again");
+	else if (status == CLAIM_UNAVAILABLE)
+		reply_error(request, 503, "isolation_unavailable", "Nothing can run. %s", err.text);
+	else if (execution_start(request->store, &execution->record, &err) < 0)
+		reply_store_error(request, &err);
+	else
+		return true;
+	claim_close(&execution->claim);
+	return false;
+}
+
+struct progress {
+	struct execution *execution;
+	bool (*finished)(void *context, size_t index, struct result *result);
+	void *context;
+};
+
+static void add_measure(int64_t *total, int64_t value)
+{
+	if (value >= 0)
+		*total = max64(*total, 0) + value;
+}
+
+/* A compile that came from the cache used nothing. */
+static void add_step(struct execution_record *record, const struct step *step)
+{
+	if (step->end == STEP_NOT_RUN)
+		return;
+	record->queue_us = max64(record->queue_us, step->queue_us);
+	add_measure(&record->time_us, step->cached ? 0 : step->time_us);
+	add_measure(&record->cpu_us, step->cached ? 0 : step->cpu_us);
+	if (!step->cached && step->memory_bytes >= 0)
+		record->memory_kb = max64(record->memory_kb, (step->memory_bytes + 512) / 1024);
+}
+
+static bool on_finished(void *context, size_t index, struct result *result)
+{
+	struct progress *progress = context;
+	struct execution *execution = progress->execution;
+
+	add_step(&execution->record, &result->compile);
+	add_step(&execution->record, &result->run);
+	if (result->cleanup > execution->cleanup)
+		execution->cleanup = result->cleanup;
+	if (result->faulted)
+		log_line("%s: sandbox error: %s", execution->record.id, result->fault.text);
+	return !progress->finished || progress->finished(progress->context, index, result);
+}
+
+static void on_waiting(void *context)
+{
+	struct request *request = ((struct progress *)context)->execution->request;
+
+	if (request->route->flags & ROUTE_PATIENT)
+		reply_keep_alive(request);
+}
+
+void execution_run(struct execution *execution, const struct job *jobs, struct result *results, size_t count,
+		   bool (*finished)(void *context, size_t index, struct result *result), void *context)
+{
+	struct progress progress = {execution, finished, context};
+	struct run_hooks hooks = {&progress, execution->request->fcgi.ipcFd, on_waiting, on_finished};
+
+	claim_run(&execution->claim, jobs, results, count, &hooks);
+}
+
+int execution_end(struct execution *execution, bool faulted, enum reason reason, struct error *err)
+{
+	struct execution_record *record = &execution->record;
+	struct request *request = execution->request;
+
+	claim_close(&execution->claim);
+	record->status = execution_status(faulted, reason);
+	record->reason = faulted ? NULL : reason_name(reason);
+	record->cleanup_status = cleanup_name(execution->cleanup);
+	request->unrecorded = execution_finish(request->store, record, err) < 0;
+	snprintf(request->outcome, sizeof request->outcome, "language=%s status=%s%s%s", record->language,
+		 execution_status(faulted || request->unrecorded, reason), record->reason ? " reason=" : "",
+		 record->reason ? record->reason : "");
+	if (!request->unrecorded)
+		return 0;
+	log_line("%s: %s", request->id, err->text);
+	return error_wrap(err, "the result could not be recorded");
+}
+
+void execution_close_unrecorded(const struct request *request)
+{
+	struct execution_record record = new_record(request);
+
+	record.status = execution_status(true, REASON_NONE);
+	record.cleanup_status = cleanup_name(CLEANUP_PENDING);
+	while (execution_finish(request->store, &record, &(struct error){0}) < 0)
+		clock_sleep_us(SECOND_US);
+}
+
+bool execution_of_job(struct request *request, const struct job *job, struct result *result)
+{
+	struct execution execution;
+	struct error err;
+
+	if (!execution_begin(&execution, request, job->language))
+		return false;
+	execution_run(&execution, job, result, 1, NULL, NULL);
+	if (execution_end(&execution, result->faulted, result_reason(result), &err) < 0) {
+		result->faulted = true;
+		result->fault = err;
+	}
+	return true;
+}
+
+struct job execution_default_job(const struct request *request)
+{
+	return (struct job){
+		.language = language_find(&request->config->languages, LANGUAGE_DEFAULT),
+		.compile_us = field_default_timeout_us(request),
+		.run_us = field_default_timeout_us(request),
+		.memory_bytes = field_default_memory_bytes(request),
+	};
+}

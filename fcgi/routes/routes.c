@@ -1,0 +1,64 @@
+#include "fcgi/routes/routes.h"
+
+#include "core/base/scope.h"
+#include "fcgi/http/reply.h"
+
+#include <stdio.h>
+
+static const struct route routes[] = {
+	{"POST", "run_code", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT, route_run_code},
+	{"POST", "execute", SCOPE_RUN, ROUTE_BODY, route_execute},
+	{"GET", "languages", SCOPE_RUN, 0, route_languages},
+	{"GET", "health", SCOPE_NONE, 0, route_health},
+	{"GET", "ping", SCOPE_RUN, 0, route_ping},
+	{"GET", "executions", SCOPE_FULL, 0, route_executions},
+	{"GET", "executions/*", SCOPE_FULL, 0, route_execution},
+};
+
+/* A client may put /api/sandbox in front of any compatibility path. */
+static const char *strip_prefixes(const char *path)
+{
+	static const char *const prefixes[] = {"/api/sandbox/", "/v1/"};
+
+	for (size_t i = 0; i < COUNT(prefixes); i++)
+		if (strncmp(path, prefixes[i], strlen(prefixes[i])) == 0)
+			path += strlen(prefixes[i]) - 1;
+	return path + (*path == '/');
+}
+
+static bool matches(const struct route *route, struct bytes path)
+{
+	size_t fixed = strcspn(route->path, "*");
+
+	return (route->path[fixed] ? path.size > fixed : path.size == fixed) &&
+	       memcmp(route->path, path.data, fixed) == 0;
+}
+
+bool route_select(struct request *request)
+{
+	struct bytes path = bytes_of(strip_prefixes(request->path));
+	const char *method = strcmp(request->method, "HEAD") == 0 ? "GET" : request->method;
+	bool other_method = false, extra_slash = false;
+	char location[160];
+
+	for (const struct route *route = routes; route < routes + COUNT(routes); route++) {
+		if (matches(route, path) && strcmp(route->method, method) == 0) {
+			request->route = route;
+			request->argument = path.data + strcspn(route->path, "*");
+			return true;
+		}
+		other_method |= matches(route, path);
+		extra_slash |= path.size && path.data[path.size - 1] == '/' &&
+			       bytes_equal(bytes_of(route->path), (struct bytes){path.data, path.size - 1});
+	}
+	if (other_method) {
+		reply_error(request, 405, "method_not_allowed", "Method Not Allowed");
+	} else if (extra_slash) {
+		snprintf(location, sizeof location, "Location: %.*s\r\n", (int)strlen(request->path) - 1,
+			 request->path);
+		reply_bytes(request, 307, "application/json", location, bytes_of(""));
+	} else {
+		reply_error(request, 404, "not_found", "Not Found");
+	}
+	return false;
+}

@@ -1,0 +1,204 @@
+#include "fcgi/serve/instance.h"
+
+#include "core/base/clock.h"
+#include "core/base/io.h"
+#include "core/base/log.h"
+#include "core/base/scope.h"
+#include "core/cgroup/tree.h"
+#include "core/sandbox/protocol.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pwd.h>
+#include <sched.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+
+#define PRIVATE_DIR HOST_RUN_DIR "/private"
+#define MOST_INSTANCES 1024
+#define IN_SCOPE_VARIABLE "PROCTOR_IN_SCOPE"
+
+int instance_data_dir(const struct config *config, char path[CONFIG_PATH_SIZE], struct error *err)
+{
+	char given[CONFIG_PATH_SIZE + 8], real[PATH_MAX];
+
+	snprintf(given, sizeof given, "%s/data", config->state_dir);
+	if (io_make_parents(AT_FDCWD, given, 0755) < 0 || (mkdir(given, 0700) < 0 && errno != EEXIST) ||
+	    !realpath(given, real) || access(real, W_OK) < 0)
+		return error_set(err, errno, "use the state directory %.200s (run as root, or give --state-dir)",
+				 config->state_dir);
+	if (strlen(real) >= CONFIG_PATH_SIZE)
+		return error_set(err, ENAMETOOLONG, "use the state directory");
+	memcpy(path, real, strlen(real) + 1);
+	return 0;
+}
+
+/* Without an account of its own the service takes a uid that nothing else has, rather than sharing "nobody". */
+static int choose_user(struct config *config, struct error *err)
+{
+	const struct passwd *user = geteuid() == 0 ? getpwnam(*config->user ? config->user : "proctor") : NULL;
+
+	config->instance.uid = user ? user->pw_uid : geteuid() == 0 ? (uid_t)config->uid_base - 1 : geteuid();
+	config->instance.gid = user ? user->pw_gid : geteuid() == 0 ? (gid_t)config->uid_base - 1 : getegid();
+	if (geteuid() == 0 && *config->user && (!user || user->pw_uid == 0))
+		return error_set(err, 0, "user = %s: no such user, or it is root", config->user);
+	return 0;
+}
+
+/* Commands may have made the database as root. Links are not followed, and files with a second name are left. */
+static int hand_over(int dir_fd, const struct config *config, int depth)
+{
+	DIR *dir = fdopendir(dir_fd);
+	int status = dir ? 0 : -1;
+
+	for (struct dirent *entry; dir && status == 0 && (entry = readdir(dir));) {
+		auto_close int fd = openat(dir_fd, entry->d_name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+		struct stat st;
+
+		if (strcmp(entry->d_name, "..") == 0 || fstat(fd, &st) < 0 || st.st_uid == config->instance.uid ||
+		    (!S_ISDIR(st.st_mode) && st.st_nlink > 1))
+			continue;
+		status = fchownat(fd, "", config->instance.uid, config->instance.gid, AT_EMPTY_PATH);
+		if (status == 0 && S_ISDIR(st.st_mode) && strcmp(entry->d_name, ".") != 0 && depth > 0)
+			status = hand_over(openat(fd, ".", O_RDONLY | O_CLOEXEC), config, depth - 1);
+	}
+	if (dir)
+		closedir(dir);
+	return status;
+}
+
+static int open_state(struct instance *instance, struct error *err)
+{
+	struct config *config = instance->config;
+	char *path = config->instance.state_dir;
+	unsigned char hash[crypto_generichash_BYTES_MIN];
+
+	if (instance_data_dir(config, path, err) < 0)
+		return -1;
+	crypto_generichash(hash, sizeof hash, (const unsigned char *)path, strlen(path), NULL, 0);
+	sodium_bin2hex(config->instance.id, sizeof config->instance.id, hash, 6);
+	instance->lock_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	/* A moment's patience, for a predecessor that has just been killed. */
+	for (int tries = 0; flock(instance->lock_fd, LOCK_EX | LOCK_NB) < 0; tries++) {
+		if (tries == 20)
+			return error_set(err, 0, "another `proctor serve` is using %.200s", config->state_dir);
+		clock_sleep_us(50 * MS_US);
+	}
+	if ((mkdirat(instance->lock_fd, "prepared", 0755) < 0 && errno != EEXIST) ||
+	    hand_over(open(path, O_RDONLY | O_CLOEXEC), config, 8) < 0)
+		return error_set(err, errno, "set up %.200s", path);
+	return 0;
+}
+
+/* A tmpfs in our own mount namespace goes away however we die. The state directory is bound into it because the
+ * service's user may be unable to walk the path to it. */
+static int mount_run_dir(struct config *config, struct error *err)
+{
+	char options[64];
+
+	snprintf(options, sizeof options, "mode=0700,size=16m,uid=%u,gid=%u", config->instance.uid,
+		 config->instance.gid);
+	if (io_make_parents(AT_FDCWD, PRIVATE_DIR "/", 0755) < 0 || unshare(CLONE_NEWNS) < 0 ||
+	    mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0 ||
+	    mount("proctor", PRIVATE_DIR, "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, options) < 0 ||
+	    mkdir(PRIVATE_DIR "/root", 0700) < 0 || mkdir(PRIVATE_DIR "/state", 0700) < 0 ||
+	    mount(config->instance.state_dir, PRIVATE_DIR "/state", NULL, MS_BIND, NULL) < 0)
+		return error_set(err, 0,
+				 "namespaces: cannot make mounts (%s). Run as root with CAP_SYS_ADMIN; in a container, "
+				 "use --privileged",
+				 strerror(errno));
+	snprintf(config->instance.run_dir, CONFIG_PATH_SIZE, PRIVATE_DIR);
+	snprintf(config->instance.state_dir, CONFIG_PATH_SIZE, PRIVATE_DIR "/state");
+	return 0;
+}
+
+static int claim_uids(struct instance *instance, struct error *err)
+{
+	struct config *config = instance->config;
+
+	instance->uids_fd = open(HOST_RUN_DIR "/uids.lock", O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+	/* The locked bytes are the uids themselves, so instances with different bases cannot overlap either. */
+	for (int64_t i = 0; instance->uids_fd >= 0 && i < MOST_INSTANCES; i++) {
+		struct flock range = {.l_type = F_WRLCK,
+				      .l_start = config->uid_base + i * UIDS_PER_INSTANCE,
+				      .l_len = UIDS_PER_INSTANCE};
+
+		config->instance.first_job_uid = (uid_t)range.l_start;
+		if (fcntl(instance->uids_fd, F_OFD_SETLK, &range) == 0)
+			return 0;
+	}
+	return error_set(err, errno, "uids: claim a range in " HOST_RUN_DIR "/uids.lock");
+}
+
+/* On cgroup v2 a login shell's group cannot be subdivided. systemd can give us one that can. */
+static void restart_in_scope(char **argv)
+{
+	const char *args[256] = {"systemd-run", "--scope", "--quiet", "--collect", "-p", "Delegate=yes", "--"};
+	auto_free char *self = realpath("/proc/self/exe", NULL);
+	size_t count = 7;
+
+	if (!argv || !self || getenv(IN_SCOPE_VARIABLE) || access("/run/systemd/system", F_OK) < 0)
+		return;
+	args[count++] = self;
+	for (argv++; *argv && count < COUNT(args) - 1; argv++)
+		args[count++] = *argv;
+	setenv(IN_SCOPE_VARIABLE, "1", 1);
+	if (!*argv)
+		execvp(args[0], (char **)args);
+}
+
+static int isolate(struct instance *instance, char **argv, struct error *problem)
+{
+	struct config *config = instance->config;
+	struct error cause;
+
+	if (geteuid() != 0)
+		return error_set(problem, 0, "root: building sandboxes needs root. Start it with sudo");
+	int status = tree_create(config, &cause);
+
+	if (status < 0 && cause.code == EBUSY)
+		restart_in_scope(argv);
+	if (mount_run_dir(config, problem) < 0 || claim_uids(instance, problem) < 0)
+		return -1;
+	if (status < 0)
+		return error_set(problem, 0,
+				 "cgroups: %.200s. Start it in a writable cgroup of its own (systemd-run --scope -p "
+				 "Delegate=yes); in a container, use --privileged",
+				 cause.text);
+	return 0;
+}
+
+int instance_open(struct instance *instance, struct config *config, char **argv, struct error *err)
+{
+	*instance = (struct instance){.config = config, .lock_fd = -1, .uids_fd = -1};
+	umask(022);
+	if (choose_user(config, err) < 0 || open_state(instance, err) < 0)
+		return -1;
+	isolate(instance, argv, &config->instance.problem);
+	if (!config->memory_budget_mb)
+		config->memory_budget_mb = tree_memory_bytes(config) / MIB * 4 / 5;
+	if (*config->instance.run_dir)
+		return 0;
+	snprintf(config->instance.run_dir, CONFIG_PATH_SIZE, "/tmp/proctor-XXXXXX");
+	instance->owns_temporary_dir = mkdtemp(config->instance.run_dir);
+	if (!instance->owns_temporary_dir ||
+	    chown(config->instance.run_dir, config->instance.uid, config->instance.gid) < 0)
+		return error_set(err, errno, "create a run directory in /tmp");
+	return 0;
+}
+
+void instance_close(struct instance *instance)
+{
+	struct error err;
+
+	if (tree_remove(instance->config, &err) < 0)
+		log_line("cleanup failed: %s", err.text);
+	if (instance->owns_temporary_dir)
+		io_remove_tree(instance->config->instance.run_dir);
+	close_fd(&instance->uids_fd);
+	close_fd(&instance->lock_fd);
+}

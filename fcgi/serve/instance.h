@@ -1,0 +1,21 @@
+/* What one running service holds on the host: its state directory, a private run directory, a range of uids and a
+ * cgroup subtree. Any number can coexist, each with its own state directory. */
+#pragma once
+
+#include "core/config/config.h"
+
+#define HOST_RUN_DIR "/run/proctor"
+
+struct instance {
+	struct config *config;
+	int lock_fd, uids_fd;
+	bool owns_temporary_dir;
+};
+
+/* Creates STATE_DIR/data if need be. That is the service's own, so the directory above can be anybody's. */
+int instance_data_dir(const struct config *config, char path[CONFIG_PATH_SIZE], struct error *err);
+
+/* Fills in config->instance. A missing protection is not an error here: it goes into config->instance.problem,
+ * so that the service can say what to fix. `argv` is run again in a delegated cgroup where that is needed. */
+int instance_open(struct instance *instance, struct config *config, char **argv, struct error *err);
+void instance_close(struct instance *instance);
