@@ -78,7 +78,7 @@ test:
 	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/proctor unit
 	$(PYTEST) $(ARGS)
 
-BENCH = $(SUDO) env PROCTOR=$(abspath $(BUILD)/proctor) PYTHONPATH=tests/e2e $(PYTHON) -B
+BENCH = $(SUDO) env PROCTOR=$(abspath $(BUILD)/proctor) PYTHONPATH=tests/e2e $(PYTHON) -B -u
 bench soak:
 	@conf/dependencies.sh build run test bench
 	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/proctor $(BUILD)/load

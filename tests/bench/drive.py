@@ -1,0 +1,51 @@
+"""Runs build/load against a server or a bare command, and compares the two in alternating rounds."""
+
+import base64
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from harness import PROCTOR
+
+LOAD = Path(PROCTOR).with_name("load")
+NUMBER = "@" * 12
+PYTHON = "/usr/bin/python3"
+CPUS = len(os.sched_getaffinity(0))
+
+
+def load(template, expect, clients, jobs, *target):
+    with tempfile.TemporaryDirectory() as directory:
+        Path(directory, "template").write_text(template)
+        done = subprocess.run([LOAD, str(clients), str(jobs), "template", *target], cwd=directory, check=True,
+                              env={"EXPECT": expect}, stdout=subprocess.PIPE)
+    figures = json.loads(done.stdout)
+    assert figures["wrong"] == 0, f"{figures['wrong']} of {jobs} results were wrong"
+    return figures
+
+
+def through(url, code, clients, jobs, expect=NUMBER, **fields):
+    """`url` is a server's base, and may carry name:key@."""
+    parts = urlsplit(url)
+    assert parts.scheme == "http", "the load generator speaks plain HTTP"
+    body = json.dumps({"code": code, "language": "python", **fields})
+    head = [f"POST {parts.path.rstrip('/')}/run_code HTTP/1.1", f"Host: {parts.netloc.rpartition('@')[2]}",
+            "Content-Type: application/json", f"Content-Length: {len(body)}", "Connection: close"]
+    if parts.password:
+        head.append("Authorization: Basic " + base64.b64encode(f"bench:{unquote(parts.password)}".encode()).decode())
+    return load("\r\n".join([*head, "", body]), expect, clients, jobs, "http", parts.hostname, str(parts.port or 80))
+
+
+def bare(code, clients, jobs, command=(PYTHON,), expect=NUMBER):
+    return load(code, expect, clients, jobs, "exec", *command)
+
+
+def alternate(baseline, service, rounds):
+    """Each side's median figures, and the median and range of the rounds' rate ratios."""
+    pairs = [(baseline(), service()) for _ in range(rounds)]
+    ratios = [ours["rate"] / theirs["rate"] for theirs, ours in pairs]
+    sides = [{name: statistics.median(run[name] for run in runs) for name in runs[0]} for runs in zip(*pairs)]
+    return sides[0], sides[1], (statistics.median(ratios), min(ratios), max(ratios))
