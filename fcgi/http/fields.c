@@ -187,6 +187,11 @@ void field_memory(struct validation *validation, json_object *value, void *targe
 		*(int64_t *)target = (int64_t)megabytes * MIB;
 }
 
+int64_t field_max_timeout_us(const struct request *request)
+{
+	return ceiling(request->config->max_timeout_seconds, request->caller.account.max_timeout_seconds) * SECOND_US;
+}
+
 int64_t field_default_timeout_us(const struct request *request)
 {
 	return ceiling(request->config->default_timeout_seconds, request->caller.account.max_timeout_seconds) *

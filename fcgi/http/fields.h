@@ -36,6 +36,9 @@ field_reader field_language; /* const struct language * */
 field_reader field_timeout;  /* int64_t microseconds, from seconds; 0 up to the account's ceiling */
 field_reader field_memory;   /* int64_t bytes, from MiB, up to the account's ceiling; 0 or less is unset */
 
+/* The account's ceiling. */
+int64_t field_max_timeout_us(const struct request *request);
+
 /* The defaults, lowered to the account's ceilings. */
 int64_t field_default_timeout_us(const struct request *request);
 int64_t field_default_memory_bytes(const struct request *request);

@@ -1,41 +1,9 @@
-/* json-c, made safe for strangers' input and programs' output. */
+/* Measurements as replies show them. */
 #pragma once
 
-#include "core/base/buffer.h"
+#include "datasets/json/json.h"
 
-#include <json-c/json.h>
-#include <stdint.h>
-
-#define auto_json __attribute__((cleanup(json_release)))
-
-struct json_limits {
-	int64_t depth, containers;
-};
-
-struct json_problem {
-	size_t offset;
-	const char *reason;
-	bool over_limit; /* well-formed as far as it was read, but too deep or too large */
-};
-
-/* Parses strict JSON, with or without a byte-order mark. Rewrites `text` in place. A JSON null gives *value NULL.
- * A lone surrogate becomes U+FFFD. An integer beyond 64 bits becomes a double that serialises as its digits. */
-int json_parse(struct buffer *text, const struct json_limits *limits, json_object **value,
-	       struct json_problem *problem);
-
-void json_release(json_object **value);
-
-/* The bytes of a string, with any NULs. */
-struct bytes json_bytes(json_object *string);
-
-/* A string from any bytes, with U+FFFD for what is not UTF-8. */
-json_object *json_text(struct bytes text);
-
-/* These give null for NULL and for an unknown (negative) measurement. */
-json_object *json_word(const char *text);
+/* These give null for an unknown (negative) measurement. */
 json_object *json_seconds(int64_t duration_us);
 json_object *json_measure(int64_t value, int64_t unit); /* value / unit, rounded */
 json_object *json_time(int64_t unix_us);
-
-/* Adds a member whose name is a string literal. Takes over `value`. */
-void json_put(json_object *object, const char *name, json_object *value);

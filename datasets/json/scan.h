@@ -2,7 +2,7 @@
  * each container, corrupts some surrogate pairs, cuts keys at NUL and saturates large integers. */
 #pragma once
 
-#include "fcgi/http/json.h"
+#include "datasets/json/json.h"
 
 /* Follows the digits of an integer too large for json-c, which then reads it as a double and keeps its text. */
 #define JSON_BIG_INTEGER_MARK "e-0000"

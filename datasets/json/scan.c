@@ -1,4 +1,4 @@
-#include "fcgi/http/json_scan.h"
+#include "datasets/json/scan.h"
 
 #include "core/base/utf8.h"
 

@@ -1,0 +1,84 @@
+#include "datasets/json/json.h"
+
+#include "core/base/utf8.h"
+#include "datasets/json/scan.h"
+
+#include <json-c/json_visit.h>
+#include <limits.h>
+#include <stdlib.h>
+
+/* json-c keeps the source text of a double as its user data, and serialises that. */
+static int unmark_big_integer(json_object *value, int flags, json_object *parent, const char *key, size_t *index,
+			      void *context)
+{
+	char *text = json_object_is_type(value, json_type_double) ? json_object_get_userdata(value) : NULL;
+	char *mark = text ? text + strspn(text, "-0123456789") : NULL;
+
+	(void)flags, (void)parent, (void)key, (void)index, (void)context;
+	if (mark && strcmp(mark, JSON_BIG_INTEGER_MARK) == 0)
+		*mark = '\0';
+	return JSON_C_VISIT_RETURN_CONTINUE;
+}
+
+int json_parse(struct buffer *text, const struct json_limits *limits, json_object **value, struct json_problem *problem)
+{
+	bool has_big_integers;
+
+	*value = NULL;
+	if (json_scan(text, limits, &has_big_integers, problem) < 0)
+		return -1;
+	json_tokener *tokener = text->size < INT_MAX ? json_tokener_new_ex((int)limits->depth + 2) : NULL;
+
+	*problem = (struct json_problem){0, "Out of memory", true};
+	if (!tokener)
+		return -1;
+	/* With the NUL, or a bare number would seem unfinished. */
+	*value = json_tokener_parse_ex(tokener, text->data, (int)text->size + 1);
+	enum json_tokener_error status = json_tokener_get_error(tokener);
+
+	json_tokener_free(tokener);
+	if (status != json_tokener_success) {
+		*problem = (struct json_problem){0, json_tokener_error_desc(status), false};
+		return -1;
+	}
+	if (has_big_integers)
+		json_c_visit(*value, 0, unmark_big_integer, NULL);
+	return 0;
+}
+
+void json_release(json_object **value)
+{
+	json_object_put(*value);
+	*value = NULL;
+}
+
+struct bytes json_bytes(json_object *string)
+{
+	return (struct bytes){json_object_get_string(string), (size_t)json_object_get_string_len(string)};
+}
+
+json_object *json_text(struct bytes text)
+{
+	auto_buffer struct buffer repaired = {0};
+
+	if (utf8_valid_prefix(text) < text.size) {
+		utf8_repair(text, &repaired);
+		text = buffer_bytes(&repaired);
+	}
+	json_object *string = json_object_new_string_len(text.size ? text.data : "", (int)text.size);
+
+	/* A reply with output missing would be a wrong verdict. The supervisor replaces this process. */
+	if (!string || repaired.failed)
+		abort();
+	return string;
+}
+
+json_object *json_word(const char *text)
+{
+	return text ? json_text(bytes_of(text)) : NULL;
+}
+
+void json_put(json_object *object, const char *name, json_object *value)
+{
+	json_object_object_add_ex(object, name, value, JSON_C_OBJECT_KEY_IS_CONSTANT);
+}
