@@ -1,0 +1,30 @@
+/* Whether a program's output is the expected one. Linear in time; neither text needs a final NUL. */
+#pragma once
+
+#include "core/base/buffer.h"
+
+enum compare_mode {
+	COMPARE_LINES,    /* ignores blanks at the end of a line, CRLF, and blank lines at the end */
+	COMPARE_EXACT,    /* ignores nothing */
+	COMPARE_TOKENS,   /* ignores the kind and amount of white space */
+	COMPARE_TRIMMED,  /* as lines, and ignores white space at the start of the text and of each line */
+	COMPARE_NONBLANK, /* as trimmed, and ignores blank lines everywhere */
+};
+
+/* Two numbers match when they differ by at most the larger of `absolute` and `relative` * |expected|. Two integers
+ * must be equal, and `relative` never applies to an expected integer. All zero: words are compared as text. */
+struct tolerance {
+	double absolute, relative;
+};
+
+struct comparison {
+	enum compare_mode mode;
+	struct tolerance tolerance;
+	bool fold_case; /* ASCII letters */
+};
+
+bool compare_text(struct bytes actual, struct bytes expected, const struct comparison *comparison);
+
+/* Compares two JSON texts as values: members in any order, 2.0 equal to 2, integers of any size, and a boolean
+ * never a number. Text that is not JSON equals nothing. */
+bool compare_json(struct bytes actual, struct bytes expected, struct tolerance tolerance);
