@@ -12,7 +12,7 @@ enum compare_mode {
 };
 
 /* Two numbers match when they differ by at most the larger of `absolute` and `relative` * |expected|. Two integers
- * must be equal, and `relative` never applies to an expected integer. All zero: words are compared as text. */
+ * must be equal, and an expected integer counts as no more than 1 in that product. All zero: words are text. */
 struct tolerance {
 	double absolute, relative;
 };

@@ -1,0 +1,43 @@
+#include "datasets/judge/checker.h"
+
+static const char *const paths[CHECKER_FILE_COUNT] = {"/work/input.txt", "/work/output.txt", "/work/expected.txt"};
+
+struct job checker_job(const struct job *checker, const struct judge_case *test, struct bytes answer,
+		       struct job_file files[CHECKER_FILE_COUNT])
+{
+	const struct bytes contents[CHECKER_FILE_COUNT] = {test->input, answer, test->expected};
+	struct job job = *checker;
+
+	for (size_t i = 0; i < CHECKER_FILE_COUNT; i++)
+		files[i] = (struct job_file){paths[i], contents[i]};
+	job.run_files = files;
+	job.args = paths;
+	job.run_file_count = job.arg_count = CHECKER_FILE_COUNT;
+	return job;
+}
+
+void checker_read(const struct result *result, struct case_outcome *outcome)
+{
+	if (result->faulted) {
+		outcome->verdict = VERDICT_SANDBOX_ERROR;
+		outcome->result.faulted = true;
+		outcome->result.fault = result->fault;
+		return;
+	}
+
+	enum reason reason = result_reason(result);
+	const struct step *step = result_last_step(result);
+
+	if (reason == REASON_NONE) {
+		outcome->verdict = VERDICT_ACCEPTED;
+	} else if (reason == REASON_EXIT_CODE && (step->code == 1 || step->code == 2)) {
+		outcome->verdict = VERDICT_WRONG_ANSWER;
+	} else if (reason == REASON_CANCELLED) {
+		outcome->verdict = VERDICT_SKIPPED;
+	} else {
+		outcome->verdict = VERDICT_CHECKER_ERROR;
+		buffer_printf(&outcome->message, "the checker failed (%s, code %d)\n", reason_name(reason), step->code);
+	}
+	buffer_append(&outcome->message, step->out.data, step->out.size);
+	buffer_append(&outcome->message, step->err.data, step->err.size);
+}

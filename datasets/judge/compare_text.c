@@ -1,0 +1,89 @@
+/* A text is words with gaps of white space around them. The modes differ only in which gaps match. */
+#include "datasets/judge/compare.h"
+#include "datasets/judge/number.h"
+
+struct piece {
+	struct bytes gap, word; /* the word is empty at the end of the text */
+	size_t newlines;
+	struct bytes indent; /* the gap after its last newline */
+};
+
+static bool is_space(char c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static struct piece next_piece(struct bytes *rest)
+{
+	size_t start = 0, line = 0, newlines = 0, end;
+
+	for (; start < rest->size && is_space(rest->data[start]); start++) {
+		if (rest->data[start] == '\n') {
+			newlines++;
+			line = start + 1;
+		}
+	}
+	for (end = start; end < rest->size && !is_space(rest->data[end]);)
+		end++;
+
+	struct piece piece = {
+		.gap = {rest->data, start},
+		.word = {rest->data + start, end - start},
+		.newlines = newlines,
+		.indent = {rest->data + line, start - line},
+	};
+
+	*rest = (struct bytes){rest->data + end, rest->size - end};
+	return piece;
+}
+
+static bool gaps_match(const struct piece *a, const struct piece *b, enum compare_mode mode, bool first)
+{
+	if (mode == COMPARE_EXACT)
+		return bytes_equal(a->gap, b->gap);
+	if (mode == COMPARE_TOKENS || a->word.size == 0 || (first && mode != COMPARE_LINES))
+		return true;
+	if (mode == COMPARE_LINES || a->newlines == 0 || b->newlines == 0)
+		return a->newlines == b->newlines && bytes_equal(a->indent, b->indent);
+	return mode == COMPARE_NONBLANK || a->newlines == b->newlines;
+}
+
+static int lower(char c)
+{
+	return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+static bool equal_but_for_case(struct bytes a, struct bytes b)
+{
+	if (a.size != b.size)
+		return false;
+	for (size_t i = 0; i < a.size; i++)
+		if (lower(a.data[i]) != lower(b.data[i]))
+			return false;
+	return true;
+}
+
+static bool words_match(struct bytes actual, struct bytes expected, const struct comparison *comparison)
+{
+	struct tolerance tolerance = comparison->tolerance;
+
+	if (comparison->fold_case ? equal_but_for_case(actual, expected) : bytes_equal(actual, expected))
+		return true;
+	return (tolerance.absolute > 0 || tolerance.relative > 0) && numbers_match(actual, expected, tolerance);
+}
+
+bool compare_text(struct bytes actual, struct bytes expected, const struct comparison *comparison)
+{
+	if (bytes_equal(actual, expected))
+		return true;
+	actual = actual.data ? actual : bytes_of("");
+	expected = expected.data ? expected : bytes_of("");
+	for (bool first = true;; first = false) {
+		struct piece got = next_piece(&actual), want = next_piece(&expected);
+
+		if (!words_match(got.word, want.word, comparison) || !gaps_match(&got, &want, comparison->mode, first))
+			return false;
+		if (got.word.size == 0)
+			return true;
+	}
+}

@@ -1,0 +1,298 @@
+#include "datasets/judge/harness.h"
+
+#include "core/base/asset.h"
+#include "core/base/scope.h"
+
+#include <sodium.h>
+
+/* These mirror proctor_guard/process.py. */
+#define REPORT "/work/.proctor-report"
+enum guard_exit {
+	EXIT_PASSED = 0,
+	EXIT_ASSERTION_FAILED = 70,
+	EXIT_RAISED,
+	EXIT_PROGRAM_LOST,
+	EXIT_NEEDS_ONE_PROCESS,
+	EXIT_TESTS_BROKEN,
+};
+
+static const char *const fetch_report[] = {REPORT};
+
+/* By the source file's name, so that an operator's second Python or Node counts too. */
+static bool is_script(const struct language *language, const char *source)
+{
+	return !language->compile[0] && strcmp(language->source, source) == 0;
+}
+
+bool judge_runs_assertions(const struct language *language)
+{
+	return is_script(language, "main.py");
+}
+
+bool judge_calls_functions(const struct language *language)
+{
+	return is_script(language, "main.py") || is_script(language, "main.js");
+}
+
+static bool mentions(struct bytes text, struct bytes word)
+{
+	return text.size > 0 && memmem(text.data, text.size, word.data, word.size);
+}
+
+/* The warm interpreter is chosen by the modules that the main file mentions, so it names those of the sources. */
+static void write_python_main(struct buffer *code, const char *entry, const struct language *language,
+			      const struct bytes *sources, size_t count)
+{
+	struct bytes rest = bytes_of(language->warm_extra), module;
+
+	buffer_printf(code, "import sys\nsys.path.append('/proctor')\nimport proctor_guard\nproctor_guard.%s()\n",
+		      entry);
+	while (bytes_next_word(&rest, &module))
+		for (size_t i = 0; i < count; i++)
+			if (mentions(sources[i], module))
+				buffer_printf(code, "# import %.*s\n", (int)module.size, module.data);
+}
+
+static void add_field(struct buffer *input, struct bytes field)
+{
+	buffer_printf(input, "%zu\n", field.size);
+	buffer_append(input, field.data, field.size);
+}
+
+static void add_tests(struct buffer *input, const struct judge_task *task, const struct judge_case *test)
+{
+	add_field(input, task->function);
+	add_field(input, task->helpers);
+	add_field(input, test->input);
+}
+
+/* Our code becomes the main file, and the program a file beside it. */
+static void demote_program(struct harness *harness, struct job *job, const char *path)
+{
+	struct job_file program = {path, job->code};
+
+	buffer_append(&harness->files, job->run_files, job->run_file_count * sizeof program);
+	buffer_append(&harness->files, &program, sizeof program);
+	job->run_files = (const struct job_file *)harness->files.data;
+	job->run_file_count++;
+}
+
+static void prepare_program(struct harness *harness, const struct judge_task *task, const struct judge_case *test,
+			    enum guard guard, struct job *job)
+{
+	const struct bytes sources[] = {task->program.code, task->helpers, test->input};
+	struct buffer *code = &harness->code[0], *input = &harness->input[0];
+	bool python = judge_runs_assertions(job->language);
+
+	demote_program(harness, job, python ? "/work/solution.py" : "/work/solution.js");
+	add_field(input, bytes_of(task->as_main ? "__main__" : "solution"));
+	if (test->kind == CASE_ASSERTION && guard == GUARD_ISOLATED) {
+		write_python_main(code, "serve", job->language, sources, 1);
+		job->linked_to_next = true;
+		return;
+	}
+	job->fetch = fetch_report;
+	job->fetch_count = COUNT(fetch_report);
+	if (test->kind == CASE_ASSERTION) {
+		unsigned char random[HARNESS_SECRET_SIZE / 2];
+
+		randombytes_buf(random, sizeof random);
+		sodium_bin2hex(harness->secret, sizeof harness->secret, random, sizeof random);
+		write_python_main(code, "complete", job->language, sources, COUNT(sources));
+		add_tests(input, task, test);
+		add_field(input, bytes_of(harness->secret));
+		return;
+	}
+	if (python)
+		write_python_main(code, "call", job->language, sources, 1);
+	else
+		buffer_append_text(code, asset_get("datasets/assets/call-function.js").data);
+	add_field(input, task->function);
+	add_field(input, test->input);
+}
+
+size_t harness_prepare(struct harness *harness, const struct judge_task *task, const struct judge_case *test,
+		       enum guard guard, struct job *jobs)
+{
+	size_t count = 1;
+
+	jobs[0] = task->program;
+	if (test->kind == CASE_STDIN) {
+		jobs[0].input = test->input;
+		return count;
+	}
+	prepare_program(harness, task, test, guard, &jobs[0]);
+	if (jobs[0].linked_to_next) {
+		const struct bytes sources[] = {task->helpers, test->input};
+
+		jobs[count++] = task->program;
+		write_python_main(&harness->code[1], "examine", task->program.language, sources, COUNT(sources));
+		add_tests(&harness->input[1], task, test);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (harness->code[i].failed || harness->input[i].failed || harness->files.failed)
+			return 0;
+		jobs[i].code = buffer_bytes(&harness->code[i]);
+		jobs[i].input = buffer_bytes(&harness->input[i]);
+	}
+	return count;
+}
+
+void harness_free(struct harness *harness)
+{
+	for (size_t i = 0; i < HARNESS_MAX_JOBS; i++) {
+		buffer_free(&harness->code[i]);
+		buffer_free(&harness->input[i]);
+	}
+	buffer_free(&harness->files);
+}
+
+/* The measurements stay behind, for the runner's accounts. */
+static struct result take_result(struct result *result)
+{
+	struct result taken = *result;
+
+	result->compile.out = result->compile.err = result->run.out = result->run.err = (struct buffer){0};
+	result->fetched = (struct buffer){0};
+	return taken;
+}
+
+/* VERDICT_ACCEPTED here means only that it ran and exited with 0. */
+static enum verdict verdict_of_run(const struct result *result)
+{
+	static const enum verdict verdicts[] = {
+		[REASON_NONE] = VERDICT_ACCEPTED,
+		[REASON_EXIT_CODE] = VERDICT_RUNTIME_ERROR,
+		[REASON_SIGNAL] = VERDICT_RUNTIME_ERROR,
+		[REASON_COMPILE_ERROR] = VERDICT_COMPILE_ERROR,
+		[REASON_TIME_LIMIT] = VERDICT_TIMEOUT,
+		[REASON_MEMORY_LIMIT] = VERDICT_MEMORY_LIMIT,
+		[REASON_OUTPUT_LIMIT] = VERDICT_OUTPUT_LIMIT,
+		[REASON_CANCELLED] = VERDICT_SKIPPED,
+	};
+
+	if (result->faulted)
+		return VERDICT_SANDBOX_ERROR;
+	if (result->run.end == STEP_NOT_RUN && result->compile.end != STEP_NOT_RUN && !result->cancelled)
+		return VERDICT_COMPILE_ERROR;
+	return verdicts[result_reason(result)];
+}
+
+static bool exited_with(const struct result *result, int code)
+{
+	return !result->faulted && result->run.end == STEP_EXITED && result->run.code == code;
+}
+
+static enum harness_status read_function(struct case_outcome *outcome)
+{
+	struct bytes report = {0};
+	enum fetch_status status = result_file(&outcome->result, REPORT, &report);
+
+	if (status == FETCH_TOO_LARGE) {
+		outcome->verdict = VERDICT_OUTPUT_LIMIT;
+		buffer_append_text(&outcome->message, "the function's result is larger than max_fetch_mb");
+	} else if (status == FETCH_MISSING || report.size == 0) {
+		outcome->verdict = VERDICT_RUNTIME_ERROR;
+		buffer_append_text(&outcome->message, "the program ended before the function returned");
+	} else if (report.data[0] == '!') {
+		outcome->verdict = VERDICT_WRONG_ANSWER;
+		buffer_append(&outcome->message, report.data + 1, report.size - 1);
+	} else {
+		buffer_append(&outcome->returned, report.data, report.size);
+		return HARNESS_ANSWERED;
+	}
+	return HARNESS_JUDGED;
+}
+
+static void blame_tests(struct case_outcome *outcome, const struct result *tests)
+{
+	outcome->verdict = VERDICT_CHECKER_ERROR;
+	buffer_printf(&outcome->message, "the tests cannot be run:\n%s", buffer_bytes(&tests->run.err).data);
+}
+
+static void read_completion(const struct harness *harness, struct case_outcome *outcome)
+{
+	struct result *result = &outcome->result;
+	struct bytes report;
+	bool proven =
+		result_file(result, REPORT, &report) == FETCH_FOUND && bytes_equal(report, bytes_of(harness->secret));
+
+	if (exited_with(result, EXIT_PASSED) && !proven) {
+		outcome->verdict = VERDICT_RUNTIME_ERROR;
+		buffer_append_text(&result->run.err, "The program ended before the tests had finished.\n");
+	} else if (exited_with(result, EXIT_TESTS_BROKEN) && proven) {
+		blame_tests(outcome, result);
+	} else if (exited_with(result, EXIT_ASSERTION_FAILED)) {
+		outcome->verdict = VERDICT_WRONG_ANSWER;
+	}
+	if (result->run.end == STEP_EXITED && result->run.code >= EXIT_ASSERTION_FAILED &&
+	    result->run.code <= EXIT_TESTS_BROKEN)
+		result->run.code = 1;
+}
+
+static void merge_run(struct step *program, const struct step *tests)
+{
+	buffer_append(&program->out, tests->out.data, tests->out.size);
+	buffer_append(&program->err, tests->err.data, tests->err.size);
+	if (program->cpu_us != UNMEASURED)
+		program->cpu_us = tests->cpu_us == UNMEASURED ? UNMEASURED : program->cpu_us + tests->cpu_us;
+}
+
+/* The outcome holds the verdict of the program's own run, which stands if that hit a limit: the tests then saw only
+ * that it had gone. */
+static void read_isolated(struct case_outcome *outcome, const struct result *tests)
+{
+	struct result *program = &outcome->result;
+
+	if (program->faulted)
+		return;
+	merge_run(&program->run, &tests->run);
+	if (tests->faulted) {
+		outcome->verdict = VERDICT_SANDBOX_ERROR;
+		program->faulted = true;
+		program->fault = tests->fault;
+	} else if (exited_with(tests, EXIT_TESTS_BROKEN)) {
+		blame_tests(outcome, tests);
+	} else if (outcome->verdict != VERDICT_ACCEPTED || exited_with(tests, EXIT_PASSED)) {
+		return;
+	} else if (tests->run.end != STEP_EXITED) {
+		outcome->verdict = verdict_of_run(tests);
+		program->cancelled = tests->cancelled;
+		program->run.end = tests->run.end;
+		program->run.code = tests->run.code;
+	} else if (exited_with(tests, EXIT_ASSERTION_FAILED)) {
+		outcome->verdict = VERDICT_WRONG_ANSWER;
+	} else if (exited_with(tests, EXIT_RAISED) || exited_with(tests, EXIT_PROGRAM_LOST)) {
+		outcome->verdict = VERDICT_RUNTIME_ERROR;
+	} else {
+		outcome->verdict = VERDICT_SANDBOX_ERROR;
+		program->faulted = true;
+		error_set(&program->fault, 0, "the tests' sandbox exited with %d", tests->run.code);
+	}
+}
+
+enum harness_status harness_read(const struct harness *harness, const struct judge_case *test, struct result *results,
+				 struct case_outcome *outcome)
+{
+	outcome->result = take_result(&results[0]);
+	outcome->verdict = verdict_of_run(&outcome->result);
+	if (test->kind != CASE_ASSERTION) {
+		if (outcome->verdict != VERDICT_ACCEPTED)
+			return HARNESS_JUDGED;
+		return test->kind == CASE_FUNCTION ? read_function(outcome) : HARNESS_ANSWERED;
+	}
+	if (outcome->guard == GUARD_COMPLETION) {
+		read_completion(harness, outcome);
+	} else {
+		auto_result struct result tests = take_result(&results[1]);
+
+		if (exited_with(&tests, EXIT_NEEDS_ONE_PROCESS)) {
+			result_free(&outcome->result);
+			return HARNESS_NEEDS_ONE_PROCESS;
+		}
+		read_isolated(outcome, &tests);
+	}
+	if (outcome->verdict != VERDICT_ACCEPTED && exited_with(&outcome->result, 0))
+		outcome->result.run.code = 1;
+	return HARNESS_JUDGED;
+}

@@ -1,0 +1,29 @@
+/* Turns a case into jobs, and their results into an outcome. The other end is conf/sandbox/proctor_guard/. */
+#pragma once
+
+#include "datasets/judge/judge.h"
+
+#define HARNESS_MAX_JOBS 2
+#define HARNESS_SECRET_SIZE 33
+
+/* What the jobs of one case point to. Starts zeroed. */
+struct harness {
+	struct buffer code[HARNESS_MAX_JOBS], input[HARNESS_MAX_JOBS], files;
+	char secret[HARNESS_SECRET_SIZE];
+};
+
+enum harness_status {
+	HARNESS_JUDGED,
+	HARNESS_ANSWERED, /* the program ran well, and its answer has yet to be compared */
+	HARNESS_NEEDS_ONE_PROCESS,
+};
+
+/* Returns how many jobs it wrote, or 0 when out of memory. */
+size_t harness_prepare(struct harness *harness, const struct judge_task *task, const struct judge_case *test,
+		       enum guard guard, struct job *jobs);
+
+/* Takes the buffers out of `results`. outcome->guard must be the one that the jobs were prepared for. */
+enum harness_status harness_read(const struct harness *harness, const struct judge_case *test, struct result *results,
+				 struct case_outcome *outcome);
+
+void harness_free(struct harness *harness);

@@ -1,0 +1,241 @@
+/* Takes the cases through their stages, a batch of jobs at a time. Each is judged as its jobs end, so that only
+ * the output to be kept stays in memory. */
+#include "datasets/judge/judge.h"
+
+#include "core/base/scope.h"
+#include "datasets/judge/checker.h"
+#include "datasets/judge/harness.h"
+
+/* Answers wait whole for their checker, so only this many are produced at a time. */
+#define CHECKED_AT_ONCE 32
+
+enum stage {
+	STAGE_TO_RUN,
+	STAGE_RUNNING,
+	STAGE_TO_CHECK,
+	STAGE_CHECKING,
+	STAGE_DONE,
+};
+
+struct progress {
+	enum stage stage;
+	size_t first_job; /* in the current batch */
+	struct harness harness;
+	struct job_file checker_files[CHECKER_FILE_COUNT];
+};
+
+struct trial {
+	const struct judge_task *task;
+	struct case_outcome *outcomes;
+	struct progress *progress;
+	size_t accepted_prefix; /* the cases before this one are all accepted */
+
+	struct job *jobs;
+	struct result *results;
+	size_t *job_cases, job_count;
+};
+
+static void outcome_free(struct case_outcome *outcome)
+{
+	result_free(&outcome->result);
+	buffer_free(&outcome->returned);
+	buffer_free(&outcome->message);
+}
+
+void judge_outcomes_free(struct case_outcome *outcomes, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		outcome_free(&outcomes[i]);
+}
+
+static void run_out_of_memory(struct case_outcome *outcome)
+{
+	outcome->verdict = VERDICT_SANDBOX_ERROR;
+	outcome->result.faulted = true;
+	error_set(&outcome->result.fault, ENOMEM, "judge a case");
+}
+
+static struct bytes answer_of(const struct judge_case *test, const struct case_outcome *outcome)
+{
+	return buffer_bytes(test->kind == CASE_FUNCTION ? &outcome->returned : &outcome->result.run.out);
+}
+
+static bool matches(const struct judge_task *task, const struct judge_case *test, struct bytes answer,
+		    struct bytes expected)
+{
+	if (test->kind == CASE_FUNCTION)
+		return compare_json(answer, expected, task->comparison.tolerance);
+	return compare_text(answer, expected, &task->comparison);
+}
+
+static bool is_right(const struct judge_task *task, const struct judge_case *test, struct bytes answer)
+{
+	return matches(task, test, answer, test->expected) ||
+	       (test->also_accepted.data && matches(task, test, answer, test->also_accepted));
+}
+
+static void shorten(struct buffer *text, size_t size)
+{
+	struct buffer kept = {0};
+
+	buffer_append(&kept, text->data, size);
+	buffer_free(text);
+	*text = kept;
+}
+
+static void conclude(struct trial *trial, size_t index)
+{
+	struct case_outcome *outcome = &trial->outcomes[index];
+	struct result *result = &outcome->result;
+	struct buffer *texts[] = {&result->run.out, &result->run.err, &outcome->returned, &outcome->message};
+	size_t keep = trial->task->keep_output_bytes;
+
+	for (size_t i = 0; i < COUNT(texts); i++) {
+		if (keep && texts[i]->size > keep && !trial->task->cases[index].hidden) {
+			shorten(texts[i], keep);
+			outcome->truncated = true;
+		}
+		if (texts[i]->failed)
+			run_out_of_memory(outcome);
+		if (trial->task->cases[index].hidden)
+			buffer_free(texts[i]);
+	}
+	buffer_free(&result->fetched);
+	trial->progress[index].stage = STAGE_DONE;
+}
+
+static void read_run(struct trial *trial, size_t index)
+{
+	const struct judge_task *task = trial->task;
+	const struct judge_case *test = &task->cases[index];
+	struct progress *progress = &trial->progress[index];
+	struct case_outcome *outcome = &trial->outcomes[index];
+	enum harness_status status =
+		harness_read(&progress->harness, test, &trial->results[progress->first_job], outcome);
+
+	if (status == HARNESS_NEEDS_ONE_PROCESS) {
+		*outcome = (struct case_outcome){.guard = GUARD_COMPLETION};
+		progress->stage = STAGE_TO_RUN;
+	} else if (status == HARNESS_ANSWERED && task->checker.language) {
+		progress->stage = STAGE_TO_CHECK;
+	} else {
+		if (status == HARNESS_ANSWERED && !is_right(task, test, answer_of(test, outcome)))
+			outcome->verdict = VERDICT_WRONG_ANSWER;
+		conclude(trial, index);
+	}
+}
+
+/* Only once every earlier case has passed, so that the verdicts do not depend on which job ends first. */
+static bool should_stop(struct trial *trial)
+{
+	const struct judge_task *task = trial->task;
+
+	for (; task->stop_on_failure && trial->accepted_prefix < task->case_count; trial->accepted_prefix++) {
+		if (trial->progress[trial->accepted_prefix].stage != STAGE_DONE)
+			return false;
+		if (trial->outcomes[trial->accepted_prefix].verdict != VERDICT_ACCEPTED)
+			return true;
+	}
+	return false;
+}
+
+static bool job_ended(void *context, size_t job, struct result *result)
+{
+	struct trial *trial = context;
+	size_t index = trial->job_cases[job];
+
+	if (trial->progress[index].stage == STAGE_RUNNING) {
+		read_run(trial, index);
+	} else if (trial->progress[index].stage == STAGE_CHECKING) {
+		checker_read(result, &trial->outcomes[index]);
+		buffer_free(&result->run.out);
+		buffer_free(&result->run.err);
+		conclude(trial, index);
+	}
+	return !should_stop(trial);
+}
+
+/* Adds the jobs of a case's next stage, if it has one, to the batch. */
+static void add_jobs(struct trial *trial, size_t index)
+{
+	const struct judge_case *test = &trial->task->cases[index];
+	struct progress *progress = &trial->progress[index];
+	struct case_outcome *outcome = &trial->outcomes[index];
+	struct job *jobs = &trial->jobs[trial->job_count];
+	size_t count = 0;
+
+	progress->first_job = trial->job_count;
+	if (progress->stage == STAGE_TO_CHECK) {
+		jobs[count++] =
+			checker_job(&trial->task->checker, test, answer_of(test, outcome), progress->checker_files);
+		progress->stage = STAGE_CHECKING;
+	} else if (progress->stage == STAGE_TO_RUN) {
+		count = harness_prepare(&progress->harness, trial->task, test, outcome->guard, jobs);
+		progress->stage = count ? STAGE_RUNNING : STAGE_DONE;
+		if (count == 0)
+			run_out_of_memory(outcome);
+	}
+	for (; count > 0; count--) {
+		trial->results[trial->job_count] = (struct result){0};
+		trial->job_cases[trial->job_count++] = index;
+	}
+}
+
+/* False when these cases have nothing left to run. */
+static bool run_batch(struct trial *trial, const struct runner *runner, size_t first, size_t end)
+{
+	trial->job_count = 0;
+	for (size_t i = first; i < end; i++)
+		add_jobs(trial, i);
+	if (trial->job_count > 0)
+		runner->run(runner->context, trial->jobs, trial->results, trial->job_count, job_ended, trial);
+	/* The runner need not announce a job that it cancelled. */
+	for (size_t job = 0; job < trial->job_count; job++)
+		job_ended(trial, job, &trial->results[job]);
+	for (size_t job = 0; job < trial->job_count; job++)
+		result_free(&trial->results[job]);
+	for (size_t i = first; i < end; i++)
+		harness_free(&trial->progress[i].harness);
+	return trial->job_count > 0;
+}
+
+static void skip(struct case_outcome *outcome)
+{
+	const struct step unmeasured = {
+		.time_us = UNMEASURED, .cpu_us = UNMEASURED, .memory_bytes = UNMEASURED, .queue_us = UNMEASURED};
+
+	outcome_free(outcome);
+	*outcome = (struct case_outcome){
+		.verdict = VERDICT_SKIPPED,
+		.guard = outcome->guard,
+		.result = {.cancelled = true, .compile = unmeasured, .run = unmeasured},
+	};
+}
+
+void judge_run(const struct runner *runner, const struct judge_task *task, struct case_outcome *outcomes)
+{
+	size_t count = task->case_count, batch = task->checker.language ? CHECKED_AT_ONCE : count;
+
+	if (count == 0)
+		return;
+
+	auto_free struct progress *progress = calloc(count, sizeof *progress);
+	auto_free struct job *jobs = calloc(batch * HARNESS_MAX_JOBS, sizeof *jobs);
+	auto_free struct result *results = calloc(batch * HARNESS_MAX_JOBS, sizeof *results);
+	auto_free size_t *job_cases = calloc(batch * HARNESS_MAX_JOBS, sizeof *job_cases);
+	struct trial trial = {task, outcomes, progress, .jobs = jobs, .results = results, .job_cases = job_cases};
+
+	for (size_t i = 0; i < count; i++)
+		outcomes[i] = (struct case_outcome){.guard = task->guard};
+	if (!progress || !jobs || !results || !job_cases) {
+		for (size_t i = 0; i < count; i++)
+			run_out_of_memory(&outcomes[i]);
+		return;
+	}
+	for (size_t first = 0; first < count && !should_stop(&trial);)
+		if (!run_batch(&trial, runner, first, first + batch < count ? first + batch : count))
+			first += batch;
+	if (should_stop(&trial))
+		for (size_t i = trial.accepted_prefix + 1; i < count; i++)
+			skip(&outcomes[i]);
+}

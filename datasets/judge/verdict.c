@@ -1,0 +1,48 @@
+#include "datasets/judge/judge.h"
+
+const char *verdict_name(enum verdict verdict)
+{
+	static const char *const names[] = {
+		[VERDICT_SANDBOX_ERROR] = "sandbox_error",
+		[VERDICT_ACCEPTED] = "accepted",
+		[VERDICT_WRONG_ANSWER] = "wrong_answer",
+		[VERDICT_RUNTIME_ERROR] = "runtime_error",
+		[VERDICT_TIMEOUT] = "timeout",
+		[VERDICT_MEMORY_LIMIT] = "memory_limit",
+		[VERDICT_OUTPUT_LIMIT] = "output_limit",
+		[VERDICT_COMPILE_ERROR] = "compile_error",
+		[VERDICT_SKIPPED] = "skipped",
+		[VERDICT_CHECKER_ERROR] = "checker_error",
+	};
+
+	return names[verdict];
+}
+
+const char *guard_name(enum guard guard)
+{
+	return guard == GUARD_ISOLATED ? "isolated" : "completion";
+}
+
+static int rank(enum verdict verdict)
+{
+	if (verdict == VERDICT_SANDBOX_ERROR)
+		return 3;
+	if (verdict == VERDICT_CHECKER_ERROR)
+		return 2;
+	return verdict != VERDICT_ACCEPTED;
+}
+
+struct judge_summary judge_summarise(const struct case_outcome *outcomes, size_t count)
+{
+	struct judge_summary summary = {.verdict = VERDICT_ACCEPTED};
+
+	for (size_t i = 0; i < count; i++) {
+		summary.passed += outcomes[i].verdict == VERDICT_ACCEPTED;
+		if (rank(outcomes[i].verdict) > rank(summary.verdict)) {
+			summary.verdict = outcomes[i].verdict;
+			summary.deciding = &outcomes[i];
+		}
+	}
+	summary.scored = rank(summary.verdict) < rank(VERDICT_CHECKER_ERROR);
+	return summary;
+}
