@@ -16,7 +16,7 @@ struct job checker_job(const struct job *checker, const struct judge_case *test,
 	return job;
 }
 
-void checker_read(const struct result *result, struct case_outcome *outcome)
+void checker_read(const struct result *result, const struct judge_case *test, struct case_outcome *outcome)
 {
 	if (result->faulted) {
 		outcome->verdict = VERDICT_SANDBOX_ERROR;
@@ -38,6 +38,8 @@ void checker_read(const struct result *result, struct case_outcome *outcome)
 		outcome->verdict = VERDICT_CHECKER_ERROR;
 		buffer_printf(&outcome->message, "the checker failed (%s, code %d)\n", reason_name(reason), step->code);
 	}
+	if (test->hidden && reason != REASON_COMPILE_ERROR)
+		return;
 	buffer_append(&outcome->message, step->out.data, step->out.size);
 	buffer_append(&outcome->message, step->err.data, step->err.size);
 }

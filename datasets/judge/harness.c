@@ -204,13 +204,15 @@ static enum harness_status read_function(struct case_outcome *outcome)
 	return HARNESS_JUDGED;
 }
 
-static void blame_tests(struct case_outcome *outcome, const struct result *tests)
+static void blame_tests(const struct judge_case *test, const struct result *tests, struct case_outcome *outcome)
 {
 	outcome->verdict = VERDICT_CHECKER_ERROR;
-	buffer_printf(&outcome->message, "the tests cannot be run:\n%s", buffer_bytes(&tests->run.err).data);
+	buffer_append_text(&outcome->message, "the tests cannot be run\n");
+	if (!test->hidden)
+		buffer_append(&outcome->message, tests->run.err.data, tests->run.err.size);
 }
 
-static void read_completion(const struct harness *harness, struct case_outcome *outcome)
+static void read_completion(const struct harness *harness, const struct judge_case *test, struct case_outcome *outcome)
 {
 	struct result *result = &outcome->result;
 	struct bytes report;
@@ -221,7 +223,7 @@ static void read_completion(const struct harness *harness, struct case_outcome *
 		outcome->verdict = VERDICT_RUNTIME_ERROR;
 		buffer_append_text(&result->run.err, "The program ended before the tests had finished.\n");
 	} else if (exited_with(result, EXIT_TESTS_BROKEN) && proven) {
-		blame_tests(outcome, result);
+		blame_tests(test, result, outcome);
 	} else if (exited_with(result, EXIT_ASSERTION_FAILED)) {
 		outcome->verdict = VERDICT_WRONG_ANSWER;
 	}
@@ -240,7 +242,7 @@ static void merge_run(struct step *program, const struct step *tests)
 
 /* The outcome holds the verdict of the program's own run, which stands if that hit a limit: the tests then saw only
  * that it had gone. */
-static void read_isolated(struct case_outcome *outcome, const struct result *tests)
+static void read_isolated(const struct judge_case *test, const struct result *tests, struct case_outcome *outcome)
 {
 	struct result *program = &outcome->result;
 
@@ -252,7 +254,7 @@ static void read_isolated(struct case_outcome *outcome, const struct result *tes
 		program->faulted = true;
 		program->fault = tests->fault;
 	} else if (exited_with(tests, EXIT_TESTS_BROKEN)) {
-		blame_tests(outcome, tests);
+		blame_tests(test, tests, outcome);
 	} else if (outcome->verdict != VERDICT_ACCEPTED || exited_with(tests, EXIT_PASSED)) {
 		return;
 	} else if (tests->run.end != STEP_EXITED) {
@@ -282,7 +284,7 @@ enum harness_status harness_read(const struct harness *harness, const struct jud
 		return test->kind == CASE_FUNCTION ? read_function(outcome) : HARNESS_ANSWERED;
 	}
 	if (outcome->guard == GUARD_COMPLETION) {
-		read_completion(harness, outcome);
+		read_completion(harness, test, outcome);
 	} else {
 		auto_result struct result tests = take_result(&results[1]);
 
@@ -290,7 +292,7 @@ enum harness_status harness_read(const struct harness *harness, const struct jud
 			result_free(&outcome->result);
 			return HARNESS_NEEDS_ONE_PROCESS;
 		}
-		read_isolated(outcome, &tests);
+		read_isolated(test, &tests, outcome);
 	}
 	if (outcome->verdict != VERDICT_ACCEPTED && exited_with(&outcome->result, 0))
 		outcome->result.run.code = 1;

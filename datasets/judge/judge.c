@@ -74,13 +74,19 @@ static bool is_right(const struct judge_task *task, const struct judge_case *tes
 	       (test->also_accepted.data && matches(task, test, answer, test->also_accepted));
 }
 
-static void shorten(struct buffer *text, size_t size)
+/* `keep` is 0 for no limit. */
+static void shorten(struct case_outcome *outcome, struct buffer *text, size_t keep)
 {
-	struct buffer kept = {0};
+	if (keep && text->size > keep) {
+		struct buffer kept = {0};
 
-	buffer_append(&kept, text->data, size);
-	buffer_free(text);
-	*text = kept;
+		buffer_append(&kept, text->data, keep);
+		buffer_free(text);
+		*text = kept;
+		outcome->truncated = true;
+	}
+	if (text->failed)
+		run_out_of_memory(outcome);
 }
 
 static void conclude(struct trial *trial, size_t index)
@@ -91,15 +97,16 @@ static void conclude(struct trial *trial, size_t index)
 	size_t keep = trial->task->keep_output_bytes;
 
 	for (size_t i = 0; i < COUNT(texts); i++) {
-		if (keep && texts[i]->size > keep && !trial->task->cases[index].hidden) {
-			shorten(texts[i], keep);
-			outcome->truncated = true;
-		}
-		if (texts[i]->failed)
-			run_out_of_memory(outcome);
-		if (trial->task->cases[index].hidden)
+		/* A checker error's message quotes nothing of a hidden case. */
+		bool safe = texts[i] == &outcome->message && outcome->verdict == VERDICT_CHECKER_ERROR;
+
+		if (trial->task->cases[index].hidden && !safe)
 			buffer_free(texts[i]);
+		shorten(outcome, texts[i], keep);
 	}
+	/* Every case has a copy of the same compiler messages. */
+	shorten(outcome, &result->compile.out, index > 0 ? keep : 0);
+	shorten(outcome, &result->compile.err, index > 0 ? keep : 0);
 	buffer_free(&result->fetched);
 	trial->progress[index].stage = STAGE_DONE;
 }
@@ -147,7 +154,7 @@ static bool job_ended(void *context, size_t job, struct result *result)
 	if (trial->progress[index].stage == STAGE_RUNNING) {
 		read_run(trial, index);
 	} else if (trial->progress[index].stage == STAGE_CHECKING) {
-		checker_read(result, &trial->outcomes[index]);
+		checker_read(result, &trial->task->cases[index], &trial->outcomes[index]);
 		buffer_free(&result->run.out);
 		buffer_free(&result->run.err);
 		conclude(trial, index);

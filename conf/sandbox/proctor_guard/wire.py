@@ -57,7 +57,7 @@ def iso_format(kind: Any) -> tuple[Callable[[Any], Parts], Callable[[Parts], Any
     return lambda value: [value.isoformat()], lambda parts: kind.fromisoformat(*parts)
 
 
-# type: (take apart, put together). The tag is the type's name.
+# How to take each type apart and put it together. The tag is its name.
 CODECS: dict[type, tuple[Callable[[Any], Iterable[Any]], Callable[[Parts], Any]]] = {
     list: (list, list),
     tuple: (tuple, tuple),

@@ -1,0 +1,147 @@
+/* POST judge: one program, many cases. */
+#include "fcgi/routes/judge.h"
+
+#include "core/base/clock.h"
+#include "core/base/scope.h"
+#include "fcgi/http/json.h"
+#include "fcgi/http/reply.h"
+#include "fcgi/routes/judge_fields.h"
+#include "fcgi/routes/routes.h"
+
+#define COMPILE_US (30 * SECOND_US)
+
+static void run_jobs(void *context, const struct job *jobs, struct result *results, size_t count,
+		     job_finished *finished, void *finished_context)
+{
+	execution_run(context, jobs, results, count, finished, finished_context);
+}
+
+struct runner execution_runner(struct execution *execution)
+{
+	return (struct runner){run_jobs, execution};
+}
+
+static void read_body(struct validation *validation, struct judge_problem *problem)
+{
+	static const struct field fields[] = {
+		{"code", field_code, offsetof(struct judge_task, program.code), true},
+		{"language", field_language, offsetof(struct judge_task, program.language), false},
+		{"timeout", field_timeout, offsetof(struct judge_task, program.run_us), false},
+		{"memory_limit_MB", field_memory, offsetof(struct judge_task, program.memory_bytes), false},
+		{"stop_on_failure", field_boolean, offsetof(struct judge_task, stop_on_failure), false},
+		{0},
+	};
+	struct request *request = validation->request;
+	struct job *program = &problem->task.program;
+
+	program->language = language_find(&request->config->languages, LANGUAGE_DEFAULT);
+	program->run_us = field_default_timeout_us(request);
+	program->memory_bytes = field_default_memory_bytes(request);
+	fields_read(validation, request->body, fields, &problem->task);
+	program->compile_us = max64(program->run_us, COMPILE_US);
+	judge_problem_read(validation, request->body, "cases", problem);
+}
+
+static json_object *case_reply(const struct judge_case *test, const struct case_outcome *outcome)
+{
+	const struct result *result = &outcome->result;
+	const struct step *run = &result->run;
+	bool ran = !result->faulted && run->end != STEP_NOT_RUN, shown = ran && !test->hidden;
+	json_object *reply = json_object_new_object();
+
+	json_put(reply, "verdict", json_word(verdict_name(outcome->verdict)));
+	json_put(reply, "execution_time_ms", ran ? json_measure(run->time_us, MS_US) : NULL);
+	json_put(reply, "memory_used_kb", ran ? json_measure(run->memory_bytes, 1024) : NULL);
+	json_put(reply, "stdout", shown ? json_text(buffer_bytes(&run->out)) : NULL);
+	json_put(reply, "stderr", shown ? json_text(buffer_bytes(&run->err)) : NULL);
+	if (test->kind == CASE_ASSERTION)
+		json_put(reply, "guard", ran ? json_word(guard_name(outcome->guard)) : NULL);
+	if (outcome->returned.size)
+		json_put(reply, "returned", json_text(buffer_bytes(&outcome->returned)));
+	if (result->faulted)
+		json_put(reply, "message", json_text(bytes_of(result->fault.text)));
+	else if (outcome->message.size)
+		json_put(reply, "message", json_text(buffer_bytes(&outcome->message)));
+	if (shown && outcome->truncated)
+		json_put(reply, "truncated", json_object_new_boolean(true));
+	return reply;
+}
+
+static json_object *compile_output(const struct case_outcome *outcomes, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct step *compile = &outcomes[i].result.compile;
+		auto_buffer struct buffer text = {0};
+
+		if (outcomes[i].result.faulted || compile->end == STEP_NOT_RUN)
+			continue;
+		buffer_append(&text, compile->out.data, compile->out.size);
+		buffer_append(&text, compile->err.data, compile->err.size);
+		if (compile->end != STEP_EXITED)
+			buffer_printf(&text, "The compiler was stopped: %s\n", reason_name(step_reason(compile, false)));
+		return json_text(buffer_bytes(&text));
+	}
+	return NULL;
+}
+
+/* `unrecorded` is why the outcome could not be stored, or NULL. */
+static json_object *judge_reply(const struct request *request, const struct judge_task *task,
+				const struct case_outcome *outcomes, const struct error *unrecorded)
+{
+	struct judge_summary summary = judge_summarise(outcomes, task->case_count);
+	json_object *reply = json_object_new_object(), *cases = json_object_new_array();
+	double score = (double)summary.passed / (double)task->case_count;
+
+	json_put(reply, "id", json_word(request->id));
+	json_put(reply, "verdict", json_word(verdict_name(unrecorded ? VERDICT_SANDBOX_ERROR : summary.verdict)));
+	json_put(reply, "passed", json_object_new_int64((int64_t)summary.passed));
+	json_put(reply, "total", json_object_new_int64((int64_t)task->case_count));
+	json_put(reply, "score", summary.scored && !unrecorded ? json_object_new_double(score) : NULL);
+	json_put(reply, "compile_output", compile_output(outcomes, task->case_count));
+	for (size_t i = 0; i < task->case_count; i++)
+		json_object_array_add(cases, case_reply(&task->cases[i], &outcomes[i]));
+	json_put(reply, "cases", cases);
+	if (unrecorded)
+		json_put(reply, "message", json_text(bytes_of(unrecorded->text)));
+	return reply;
+}
+
+static void judge_and_reply(struct request *request, const struct judge_task *task, struct case_outcome *outcomes)
+{
+	struct execution execution;
+	struct runner runner = execution_runner(&execution);
+	struct error err;
+
+	if ((task->checker.language && !execution_require(request, task->checker.language)) ||
+	    !execution_begin(&execution, request, task->program.language))
+		return;
+	judge_run(&runner, task, outcomes);
+
+	struct judge_summary summary = judge_summarise(outcomes, task->case_count);
+	bool faulted = summary.verdict == VERDICT_SANDBOX_ERROR;
+	enum reason reason = summary.deciding && !faulted ? result_reason(&summary.deciding->result) : REASON_NONE;
+	bool recorded = execution_end(&execution, faulted, reason, &err) == 0;
+
+	reply_json(request, 200, judge_reply(request, task, outcomes, recorded ? NULL : &err));
+	judge_outcomes_free(outcomes, task->case_count);
+}
+
+void route_judge(struct request *request)
+{
+	auto_validation struct validation validation = {.request = request};
+	auto_judge_problem struct judge_problem problem = {0};
+
+	read_body(&validation, &problem);
+	if (validation_refuse(&validation))
+		return;
+
+	auto_free struct case_outcome *outcomes = calloc(problem.task.case_count, sizeof *outcomes);
+
+	/* A reply holds no more output than one run may produce, however many cases there are. */
+	problem.task.keep_output_bytes =
+		(size_t)max64(request->config->max_output_mb * MIB / (int64_t)problem.task.case_count, 1024);
+	if (outcomes)
+		judge_and_reply(request, &problem.task, outcomes);
+	else
+		reply_error(request, 503, "out_of_memory", "The server is out of memory.");
+}
