@@ -138,11 +138,11 @@ class Peer:
         return self.link.decode(value) if same is None else arguments[same]
 
     def raised(self, operation: str, name: str, arguments: Any, program_traceback: str) -> Exception:
-        kind = Exception if name == "ExceptionGroup" else EXCEPTIONS[name]
+        kind: Any = Exception if name == "ExceptionGroup" else EXCEPTIONS[name]
         # It would quietly end a loop of the tests', such as all(map(check, cases)).
         if kind is StopIteration and operation != "next":
             kind = RuntimeError
-        error = kind.__new__(kind)
+        error: Exception = kind.__new__(kind)
         error.args = tuple(self.link.decode(arguments))
         setattr(error, "program_traceback", str(program_traceback))
         return error

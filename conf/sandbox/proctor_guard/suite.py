@@ -36,9 +36,10 @@ def compile_helpers(source: str) -> types.CodeType:
     # A prompt's annotations may name what it never imports, and it may stop at a function's first line.
     flags = __future__.annotations.compiler_flag
     try:
-        return compile(source, HELPERS, "exec", flags, dont_inherit=True)
+        code: types.CodeType = compile(source, HELPERS, "exec", flags, dont_inherit=True)
     except IndentationError:
-        return compile(source.rstrip() + " pass", HELPERS, "exec", flags, dont_inherit=True)
+        code = compile(source.rstrip() + " pass", HELPERS, "exec", flags, dont_inherit=True)
+    return code
 
 
 class Suite:
