@@ -15,6 +15,8 @@ modules = sys.modules
 bootstrap = modules["_frozen_importlib"]
 find_and_load = bootstrap._find_and_load
 posix = modules["posix"]
+# Holds Proctor's own modules, whose names start with "proctor_". A job that wants one adds it to sys.path.
+OWN_DIRECTORY = "/proctor"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,8 +72,10 @@ def load_and_trace(names: "list[str]") -> "dict[str, dict[str, None]]":
 
     setattr(bootstrap, "_find_and_load", traced_load)
     builtins.__import__ = traced_import
+    sys.path.append(OWN_DIRECTORY)
     for name in names:
         traced_import(name)
+    sys.path.remove(OWN_DIRECTORY)
     builtins.__import__ = real_import
     return imports
 
@@ -101,7 +105,7 @@ def shadowing_names() -> "set[str]":
     """The names that the program's own directories could provide."""
     names: "set[str]" = set()
     for directory in sys.path:
-        if directory not in cold_path or directory == cold_path[0]:
+        if directory not in (*cold_path[1:], OWN_DIRECTORY):
             try:
                 names.update([entry.partition(".")[0] for entry in posix.listdir(directory or ".")])
             except FileNotFoundError:
@@ -112,6 +116,8 @@ def shadowing_names() -> "set[str]":
 def reveal(name: str) -> "Any":
     """Returns the module if importing it now would load the preloaded one. None, or an error, leaves it to Python."""
     if name in revealed or sys.meta_path != cold_meta_path:
+        return None
+    if name.startswith("proctor_") and OWN_DIRECTORY not in sys.path:
         return None
     wanted = loads[name]
     if sys.path != cold_path or posix.listdir(cold_path[0]) != state["only_script"]:
