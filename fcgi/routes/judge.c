@@ -1,24 +1,16 @@
 /* POST judge: one program, many cases. */
-#include "fcgi/routes/judge.h"
-
 #include "core/base/clock.h"
 #include "core/base/scope.h"
 #include "fcgi/http/json.h"
 #include "fcgi/http/reply.h"
+#include "fcgi/routes/execution.h"
 #include "fcgi/routes/judge_fields.h"
 #include "fcgi/routes/routes.h"
-
-#define COMPILE_US (30 * SECOND_US)
 
 static void run_jobs(void *context, const struct job *jobs, struct result *results, size_t count,
 		     job_finished *finished, void *finished_context)
 {
 	execution_run(context, jobs, results, count, finished, finished_context);
-}
-
-struct runner execution_runner(struct execution *execution)
-{
-	return (struct runner){run_jobs, execution};
 }
 
 static void read_body(struct validation *validation, struct judge_problem *problem)
@@ -34,11 +26,9 @@ static void read_body(struct validation *validation, struct judge_problem *probl
 	struct request *request = validation->request;
 	struct job *program = &problem->task.program;
 
-	program->language = language_find(&request->config->languages, LANGUAGE_DEFAULT);
-	program->run_us = field_default_timeout_us(request);
-	program->memory_bytes = field_default_memory_bytes(request);
+	*program = execution_default_job(request);
 	fields_read(validation, request->body, fields, &problem->task);
-	program->compile_us = max64(program->run_us, COMPILE_US);
+	program->compile_us = max64(program->run_us, program->compile_us);
 	judge_problem_read(validation, request->body, "cases", problem);
 }
 
@@ -78,7 +68,8 @@ static json_object *compile_output(const struct case_outcome *outcomes, size_t c
 		buffer_append(&text, compile->out.data, compile->out.size);
 		buffer_append(&text, compile->err.data, compile->err.size);
 		if (compile->end != STEP_EXITED)
-			buffer_printf(&text, "The compiler was stopped: %s\n", reason_name(step_reason(compile, false)));
+			buffer_printf(&text, "The compiler was stopped: %s\n",
+				      reason_name(step_reason(compile, false)));
 		return json_text(buffer_bytes(&text));
 	}
 	return NULL;
@@ -109,7 +100,7 @@ static json_object *judge_reply(const struct request *request, const struct judg
 static void judge_and_reply(struct request *request, const struct judge_task *task, struct case_outcome *outcomes)
 {
 	struct execution execution;
-	struct runner runner = execution_runner(&execution);
+	struct runner runner = {run_jobs, &execution};
 	struct error err;
 
 	if ((task->checker.language && !execution_require(request, task->checker.language)) ||

@@ -11,7 +11,8 @@ static size_t read_choice(struct validation *validation, json_object *value, con
 	auto_buffer struct buffer list = {0};
 
 	for (size_t i = 0; i < count; i++) {
-		if (json_object_is_type(value, json_type_string) && bytes_equal(json_bytes(value), bytes_of(choices[i])))
+		if (json_object_is_type(value, json_type_string) &&
+		    bytes_equal(json_bytes(value), bytes_of(choices[i])))
 			return i;
 		buffer_printf(&list, "%s'%s'", i == 0 ? "" : i + 1 < count ? ", " : " or ", choices[i]);
 	}
@@ -107,7 +108,10 @@ static void field_test(struct validation *validation, json_object *value, void *
 		validation_report(validation, "string_too_short", value, NULL, "A test cannot be empty");
 }
 
-#define CASE(name, reader, member, required) {name, reader, offsetof(struct judge_case, member), required}
+#define CASE(name, reader, member, required)                                                                           \
+	{                                                                                                              \
+		name, reader, offsetof(struct judge_case, member), required                                            \
+	}
 #define HIDDEN CASE("hidden", field_boolean, hidden, false)
 
 static const struct {
@@ -119,7 +123,9 @@ static const struct {
 	[CASE_STDIN] = {"stdin", .fields = {CASE("stdin", field_string, input, false),
 					    CASE("expected", field_string, expected, true),
 					    CASE("also_accepted", field_string, also_accepted, false), HIDDEN}},
-	[CASE_FUNCTION] = {"args", judge_calls_functions, "Python or JavaScript",
+	[CASE_FUNCTION] = {"args",
+			   judge_calls_functions,
+			   "Python or JavaScript",
 			   {CASE("args", field_arguments, input, true), CASE("expected", field_json, expected, false),
 			    CASE("also_accepted", field_json, also_accepted, false), HIDDEN}},
 	[CASE_ASSERTION] = {"test", judge_runs_assertions, "Python", {CASE("test", field_test, input, true), HIDDEN}},
@@ -172,7 +178,8 @@ static void read_case(struct validation *validation, json_object *object, const 
 		read_null_result(validation, object, task, test);
 
 	if (keys > 1)
-		validation_report(validation, "value_error", object, NULL, "A case has only one of stdin, args and test");
+		validation_report(validation, "value_error", object, NULL,
+				  "A case has only one of stdin, args and test");
 	else if (test->kind == CASE_FUNCTION && !task->function.data)
 		validation_report(validation, "value_error", object, NULL, "A case with args needs `function`");
 	else if (test->kind == CASE_ASSERTION && has_value(object, "expected"))

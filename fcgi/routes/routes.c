@@ -8,6 +8,7 @@
 static const struct route routes[] = {
 	{"POST", "run_code", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT, route_run_code},
 	{"POST", "execute", SCOPE_RUN, ROUTE_BODY, route_execute},
+	{"POST", "judge", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT, route_judge},
 	{"GET", "languages", SCOPE_RUN, 0, route_languages},
 	{"GET", "health", SCOPE_NONE, 0, route_health},
 	{"GET", "ping", SCOPE_RUN, 0, route_ping},

@@ -23,6 +23,7 @@ bool route_select(struct request *request);
 
 void route_run_code(struct request *request);
 void route_execute(struct request *request);
+void route_judge(struct request *request);
 void route_languages(struct request *request);
 void route_health(struct request *request);
 void route_ping(struct request *request);

@@ -1,14 +1,13 @@
 """What the judge's tests and benchmark share."""
 import json
-from pathlib import Path
 
-DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
+from harness import ROOT
+
+DATA = ROOT.parent / "shared" / "data"
 
 
 def judge(server, code, cases, **fields):
-    reply = server.post("judge", {"code": code, "cases": cases, **fields})
-    assert reply.status_code == 200, reply.text
-    return reply.json()
+    return server.call("judge", {"code": code, "cases": cases, **fields})
 
 
 def verdicts(reply):

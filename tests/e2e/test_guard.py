@@ -1,8 +1,8 @@
 """Assertion cases: honest answers pass, and those that solve nothing do not."""
 import builtins
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from harness import in_parallel
 from judging import judge, reference_problems, verdicts
 from non_solutions import CHEATS, SOLUTION, TESTS
 
@@ -16,8 +16,7 @@ def test_every_reference_solution_passes_in_isolation(server, name, count):
     problems = reference_problems(name)
     if problems is None:
         pytest.skip(f"{name} is not in ../shared/data")
-    with ThreadPoolExecutor(4) as pool:
-        replies = dict(zip(problems, pool.map(lambda body: judge(server, **body, timeout=60), problems.values())))
+    replies = dict(zip(problems, in_parallel(lambda body: judge(server, **body, timeout=60), problems.values(), 4)))
     assert len(replies) == count
     assert {task: reply for task, reply in replies.items()
             if (reply["verdict"], reply["cases"][0]["guard"]) != ("accepted", "isolated")} == {}

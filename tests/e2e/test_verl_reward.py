@@ -40,7 +40,7 @@ def test_each_layout_of_ground_truth(server, code, truth, expected):
 
 
 def test_the_key_may_be_in_the_url_and_is_never_in_an_error(server):
-    key = server.add_account("verl")
+    key = server.account("verl-reward").key
     assert score(server.url.replace("//", f"//verl:{key}@") + "/api/sandbox/run_code", "print(1)", ECHO) == 1
     with pytest.raises(reward.ProctorError, match="HTTP 401") as raised:
         score(server.url.replace("//", "//verl:hush@"), "print(1)", ECHO)

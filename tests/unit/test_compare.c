@@ -33,18 +33,26 @@ static void text_examples(void **state __attribute__((unused)))
 		const char *actual, *expected;
 		const char *modes; /* that accept: Lines, Exact, Tokens, trimmed (M), Nonblank */
 	} rows[] = {
-		{"1 2\n", "1 2\n", "LETMN"}, {"1 2  \r\n3\r\n\n", "1 2\n3", "LTMN"},
-		{"\n", "", "LTMN"},          {"1\n 2", "1\n2", "TMN"},
-		{"\n1", "1", "TMN"},         {"1\n\n2", "1\n2", "TN"},
-		{"1  2", "1 2", "T"},        {"1\n2", "1 2", "T"},
-		{"12", "1 2", ""},           {"1", "1 1", ""},
-		{"1 1", "1", ""},            {"", "0", ""},
-		{"yes", "YES", ""},          {"2.0", "2", ""},
+		{"1 2\n", "1 2\n", "LETMN"},
+		{"1 2  \r\n3\r\n\n", "1 2\n3", "LTMN"},
+		{"\n", "", "LTMN"},
+		{"1\n 2", "1\n2", "TMN"},
+		{"\n1", "1", "TMN"},
+		{"1\n\n2", "1\n2", "TN"},
+		{"1  2", "1 2", "T"},
+		{"1\n2", "1 2", "T"},
+		{"12", "1 2", ""},
+		{"1", "1 1", ""},
+		{"1 1", "1", ""},
+		{"", "0", ""},
+		{"yes", "YES", ""},
+		{"2.0", "2", ""},
 	};
 
 	for (size_t i = 0; i < COUNT(rows); i++)
 		for (enum compare_mode mode = COMPARE_LINES; mode <= COMPARE_NONBLANK; mode++)
-			if (same(rows[i].actual, rows[i].expected, mode, exact) != !!strchr(rows[i].modes, "LETMN"[mode]))
+			if (same(rows[i].actual, rows[i].expected, mode, exact) !=
+			    !!strchr(rows[i].modes, "LETMN"[mode]))
 				fail_msg("row %zu, mode %d", i, mode);
 	assert_true(compare_text(bytes_of("Yes"), bytes_of("YES"), &(struct comparison){.fold_case = true}));
 	assert_false(compare_text((struct bytes){"a\0b", 3}, (struct bytes){"a\0c", 3}, &(struct comparison){0}));
@@ -247,8 +255,8 @@ static void ten_megabytes_of_any_shape_finish(void **state __attribute__((unused
 		repeat(&a, "0.", units[i], "1 \n");
 		repeat(&b, "0.", units[i], "10");
 		for (enum compare_mode mode = COMPARE_LINES; mode <= COMPARE_NONBLANK; mode++)
-			assert_int_equal(same(a.data, b.data, mode, micro), mode != COMPARE_EXACT && isdigit(*units[i]) &&
-										    !units[i][1]);
+			assert_int_equal(same(a.data, b.data, mode, micro),
+					 mode != COMPARE_EXACT && isdigit(*units[i]) && !units[i][1]);
 	}
 	for (int i = 0; i < members; i++) {
 		buffer_printf(&forwards, "%c\"k%07d\":[1]", i ? ',' : '{', i);

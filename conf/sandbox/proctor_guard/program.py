@@ -79,7 +79,8 @@ class Server:
 
     def is_own_instance(self, callee: Any, result: Any) -> bool:
         """`Stack()` must keep its methods even if Stack extends list."""
-        return type(result) is callee and callee.__module__ == self.module.__name__ and not hasattr(callee, "_fields")
+        return (type(result) is callee and callee.__module__ == self.module.__name__
+                and not issubclass(callee, (int, float, str, tuple)))
 
     def perform(self, operation: str, sent: list[Any], keywords: list[str]) -> list[Any]:
         link = self.link

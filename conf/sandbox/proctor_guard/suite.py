@@ -131,7 +131,5 @@ class Suite:
         entry = error.__traceback__
         while entry := entry and entry.tb_next:
             files.append(entry.tb_frame.f_code.co_filename)
-        if files[-1].endswith("/unittest/main.py"):
-            return True
-        return not self.names.isdisjoint({"exit", "quit", "SystemExit"}) and all(
-            name == TESTS or "_sitebuiltins" in name for name in files)
+        return not self.names.isdisjoint({"exit", "quit", "SystemExit", "unittest"}) and all(
+            name == TESTS or "_sitebuiltins" in name or name.endswith("/unittest/main.py") for name in files)
