@@ -67,8 +67,9 @@ def test_helpers_come_from_the_problem(server, guard):
 
 
 VALUES = """[
-    None, True, -0.0, float("inf"), 10 ** 40, 1j, "é\\ud800\\n", b"\\xff", bytearray(b"a"), (), [[]], {1}, range(1, 9, 2),
-    frozenset({(1,)}), {(1, 2): {3: 4}}, {1: 2}.items(), collections.Counter("aab"), collections.OrderedDict(a=1), int,
+    None, True, -0.0, float("inf"), 10 ** 40, 1j, "é\\ud800\\n", b"\\xff", bytearray(b"a"), (), [[]], {1}, int,
+    range(1, 9, 2), frozenset({(1,)}), {(1, 2): {3: 4}}, {1: 2}.items(),
+    collections.Counter("aab"), collections.OrderedDict(a=1),
     collections.deque([1], 3), collections.defaultdict(list, a=[1]), collections.namedtuple("Point", "x y")(1, 2),
     decimal.Decimal("1.10"), fractions.Fraction(1, 3), datetime.date(2020, 1, 2), datetime.datetime(2020, 1, 2, 3),
     datetime.timedelta(1, 2), array.array("i", [1]), np.arange(6.0).reshape(2, 3).T, ["handle", 1]]"""
@@ -147,7 +148,7 @@ def test_a_failure_shows_both_sides(server):
 
 def test_no_exception_can_pass_for_a_sandbox_error(server):
     names = [name for name, kind in vars(builtins).items() if isinstance(kind, type) and issubclass(kind, Exception)]
-    code = "import os\nf = lambda name: os.write(3, b'[\"raised\",\"%s\",[\"tuple\",[\"handle\",1]],0]\\n' % name.encode())"
+    code = """import os\nf = lambda name: os.write(3, b'["raised","%s",["tuple",["handle",1]],0]\\n' % name.encode())"""
     reply = judge(server, code, [{"test": f"f({name!r})"} for name in names])
     assert set(verdicts(reply)) == {"runtime_error", "wrong_answer"}
 

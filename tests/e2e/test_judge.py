@@ -206,7 +206,7 @@ def node(server):
 @pytest.mark.parametrize("code", [
     "const add = (a, b) => a + b // no final newline",
     "'use strict';\nclass Solution { add(a, b) { return a + b; } }",
-    "const fs = require('fs');\nmodule.exports = { add: async (a, b) => a + b };\nif (require.main === module) throw 1;",
+    "require('fs');\nmodule.exports = { add: async (a, b) => a + b };\nif (require.main === module) throw 1;",
 ])
 def test_javascript_functions_are_found(node, code):
     cases = [{"args": [2, 3], "expected": 5}, {"args": ["é", "b"], "expected": "é"}]

@@ -52,7 +52,8 @@ def test_broken_tests_raise(server):
         score(server.url, "f = abs", {"assert_case": ["assert f("]})
 
 
-@pytest.mark.parametrize("truth", ["{", "[]", {}, {"inputs": ["1"], "outputs": []}, {"inputs": [""], "outputs": [None]}])
+@pytest.mark.parametrize("truth", ["{", "[]", {}, {"inputs": ["1"], "outputs": []},
+                                   {"inputs": [""], "outputs": [None]}])
 def test_malformed_ground_truth_raises(server, truth):
     with pytest.raises(ValueError):
         score(server.url, "print(1)", truth)
