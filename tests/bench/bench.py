@@ -12,6 +12,7 @@ from pathlib import Path
 
 from drive import CPUS, NUMBER, alternate, bare, through
 from harness import Client, Server, in_parallel, read_proc, wait_until
+from problems import comparison, problems
 
 VERL_MODULES = ("string re datetime collections heapq bisect copy math random statistics itertools functools operator "
                 "io sys json builtins typing").split()
@@ -149,7 +150,7 @@ def memory(_url, _rounds, server):
           "requests (must be under 150)" + verdict(idle < 60 * 1024 and each < 150))
 
 
-PARTS = [throughput, cpp_cases, cached_c, cpu_bound, scaling, under_load, memory]
+PARTS = [throughput, cpp_cases, cached_c, cpu_bound, scaling, under_load, memory, problems, comparison]
 
 
 def main():

@@ -27,16 +27,20 @@ def load(template, expect, clients, jobs, *target):
     return figures
 
 
-def through(url, code, clients, jobs, expect=NUMBER, **fields):
-    """`url` is a server's base, and may carry name:key@."""
+def http_request(url, route, body):
+    """The address and the whole request. `url` is a server's base, and may carry name:key@."""
     parts = urlsplit(url)
     assert parts.scheme == "http", "the load generator speaks plain HTTP"
-    body = json.dumps({"code": code, "language": "python", **fields})
-    head = [f"POST {parts.path.rstrip('/')}/run_code HTTP/1.1", f"Host: {parts.netloc.rpartition('@')[2]}",
+    head = [f"POST {parts.path.rstrip('/')}/{route} HTTP/1.1", f"Host: {parts.netloc.rpartition('@')[2]}",
             "Content-Type: application/json", f"Content-Length: {len(body)}", "Connection: close"]
     if parts.password:
         head.append("Authorization: Basic " + base64.b64encode(f"bench:{unquote(parts.password)}".encode()).decode())
-    return load("\r\n".join([*head, "", body]), expect, clients, jobs, "http", parts.hostname, str(parts.port or 80))
+    return (parts.hostname, parts.port or 80), "\r\n".join([*head, "", body])
+
+
+def through(url, code, clients, jobs, expect=NUMBER, **fields):
+    (host, port), request = http_request(url, "run_code", json.dumps({"code": code, "language": "python", **fields}))
+    return load(request, expect, clients, jobs, "http", host, str(port))
 
 
 def bare(code, clients, jobs, command=(PYTHON,), expect=NUMBER):

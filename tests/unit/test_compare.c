@@ -241,7 +241,7 @@ static void repeat(struct buffer *text, const char *head, const char *unit, cons
 	buffer_append_text(text, tail);
 }
 
-/* Quadratic work on these would take hours, and the alarm would end the test. `make bench` has the speeds. */
+/* Quadratic work on these would take hours, and the alarm would end the test. `make bench` has the speed. */
 static void ten_megabytes_of_any_shape_finish(void **state __attribute__((unused)))
 {
 	static const char *const units[] = {" ", "\n", " \n", "0", "9", "1.5 ", "a"};
