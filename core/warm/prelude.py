@@ -105,7 +105,7 @@ def shadowing_names() -> "set[str]":
     """The names that the program's own directories could provide."""
     names: "set[str]" = set()
     for directory in sys.path:
-        if directory not in (*cold_path[1:], OWN_DIRECTORY):
+        if directory not in cold_path or directory == cold_path[0]:
             try:
                 names.update([entry.partition(".")[0] for entry in posix.listdir(directory or ".")])
             except FileNotFoundError:
@@ -117,8 +117,9 @@ def reveal(name: str) -> "Any":
     """Returns the module if importing it now would load the preloaded one. None, or an error, leaves it to Python."""
     if name in revealed or sys.meta_path != cold_meta_path:
         return None
-    if name.startswith("proctor_") and OWN_DIRECTORY not in sys.path:
-        return None
+    if name.startswith("proctor_"):
+        # Ours hold what they use, so the rest can stay hidden from the program that they go on to load.
+        return modules.setdefault(name, hidden[name]) if OWN_DIRECTORY in sys.path else None
     wanted = loads[name]
     if sys.path != cold_path or posix.listdir(cold_path[0]) != state["only_script"]:
         if not set(cold_path) <= set(sys.path):
