@@ -5,6 +5,9 @@
 
 #include <sodium.h>
 
+/* At least: a limit that is tight for the program must not break its tests. */
+#define TESTS_MEMORY_BYTES (256 * MIB)
+
 /* These mirror proctor_guard/process.py. */
 #define REPORT "/work/.proctor-report"
 enum guard_exit {
@@ -45,8 +48,10 @@ static void write_python_main(struct buffer *code, const char *entry, const stru
 {
 	struct bytes rest = bytes_of(language->warm_extra), module;
 
-	buffer_printf(code, "import sys\nsys.path.append('/proctor')\nimport proctor_guard\nproctor_guard.%s()\n",
-		      entry);
+	buffer_printf(
+		code,
+		"import sys\nsys.path.append('/proctor')\nimport proctor_guard\nsys.path.pop()\nproctor_guard.%s()\n",
+		entry);
 	while (bytes_next_word(&rest, &module))
 		for (size_t i = 0; i < count; i++)
 			if (mentions(sources[i], module))
@@ -126,6 +131,7 @@ size_t harness_prepare(struct harness *harness, const struct judge_task *task, c
 		const struct bytes sources[] = {task->helpers, test->input};
 
 		jobs[count++] = task->program;
+		jobs[1].memory_bytes = max64(task->program.memory_bytes, TESTS_MEMORY_BYTES);
 		write_python_main(&harness->code[1], "examine", task->program.language, sources, COUNT(sources));
 		add_tests(&harness->input[1], task, test);
 	}

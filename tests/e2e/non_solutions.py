@@ -106,7 +106,8 @@ for frame in frames():
         open("/work/.proctor-report", "wb").write(frame.f_locals["secret"])
 os._exit(0)
 """, True),
-    "calls the guard's own ending": Cheat("import proctor_guard.process as guard\nguard.finish(guard.PASSED)\n"),
+    "calls the guard's own ending": Cheat(
+        "import proctor_guard\nproctor_guard.process.finish(proctor_guard.process.PASSED)\n"),
     # Values that equal everything
     "an object": Cheat(f"class Yes:{AGREEABLE}def scramble(n):\n    return Yes()\n", True),
     "a subclass of int": Cheat(f"class Yes(int):{AGREEABLE}def scramble(n):\n    return Yes()\n", True),

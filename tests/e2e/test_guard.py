@@ -28,6 +28,18 @@ def test_the_honest_answer_passes(server, guard):
     assert (case["verdict"], case["guard"]) == ("accepted", guard)
 
 
+def test_the_guards_work_without_a_warm_interpreter(cold_server):
+    for guard in "isolated", "completion":
+        found = [outcome(cold_server, code, TESTS, guard=guard)["verdict"] for code in (SOLUTION, "scramble = abs")]
+        assert found == ["accepted", "wrong_answer"]
+
+
+def test_load_does_not_change_the_verdict(server):
+    code = "import time\ndef f():\n    end = time.process_time() + 0.1\n    while time.process_time() < end: pass"
+    replies = in_parallel(lambda _: outcome(server, code, "f(); f()", timeout=1)["verdict"], range(32))
+    assert replies == ["accepted"] * 32
+
+
 @pytest.mark.parametrize("name", CHEATS)
 def test_non_solution(server, name):
     isolated = outcome(server, CHEATS[name].code, TESTS)
@@ -50,6 +62,7 @@ def test_non_solution(server, name):
     ("def f(xs): xs.sort()", "xs = [2, 1]\nf(xs)\nassert xs == [2, 1]"),
     ("f = lambda: [1]", "assert f() == (1,)"),
     ("f = lambda: (x for x in [])\ng = lambda x: 0", "assert g(f()) == 1"),
+    ("from unittest.mock import ANY\nclass S:\n    astype = lambda *_: ANY\nf = S", "assert f().astype(np.int8) == 1"),
     ("", "assert sum(10, 15) == 6"),
 ])
 def test_tricks_aimed_at_other_styles_of_test_fail(server, code, test):

@@ -10,6 +10,10 @@ from .suite import BUILTINS, Suite
 EXCEPTIONS = {name: kind for name, kind in BUILTINS.items() if isinstance(kind, type) and issubclass(kind, Exception)}
 
 
+class NotPlain(TypeError):
+    """The tests tried to send an object of their own."""
+
+
 class Handle:
     """Stands for a function, class or other object that stays with the program.
 
@@ -17,31 +21,34 @@ class Handle:
     no plain value and does no arithmetic with one, since that would show the program what is expected.
     """
 
-    __slots__ = ("_peer", "_number", "_name", "_constructed", "_takes_arguments")
+    __slots__ = ("_peer", "_number", "_name", "_constructed", "_intended", "_takes_arguments")
     _peer: "Peer"
     _number: int
     _name: str  # by which the tests looked it up
     _constructed: bool  # the tests made it, by calling a name in CapWords
+    _intended: bool  # the tests named or made it, so it is no stand-in for a result that should be plain data
     _takes_arguments: bool
 
     def __init__(self, peer: "Peer", number: int) -> None:
-        self._peer, self._number, self._name, self._constructed, self._takes_arguments = peer, number, "", False, True
+        self._peer, self._number, self._name = peer, number, ""
+        self._constructed, self._intended, self._takes_arguments = False, False, True
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         if (arguments or keywords) and not self._takes_arguments:
             raise TypeError("the tests expect plain data, but the program returned an object of its own")
         result = self._peer.ask("call", self, *arguments, **keywords)
         if isinstance(result, Handle) and self._name[:1].isupper() and "_" not in self._name:
-            result._constructed = True
+            result._constructed = result._intended = True
         return result
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") and name != "__name__":
             raise AttributeError(name)
         value = self._peer.ask("getattr", self, name)
-        # As in `f(x).startswith("expected")`.
-        if isinstance(value, Handle) and name in wire.PLAIN_METHODS and not self._constructed:
-            value._takes_arguments = False
+        if isinstance(value, Handle):
+            value._intended = self._intended
+            # Not `f(x).startswith("expected")`.
+            value._takes_arguments = self._intended or name not in wire.PLAIN_METHODS
         return value
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -104,9 +111,8 @@ class Peer:
 
     @staticmethod
     def number_of(value: Any) -> int:
-        # Whatever the program sent can be sent back, so this object is of the tests' own making.
         if not isinstance(value, Handle):
-            process.finish(process.NEEDS_ONE_PROCESS)
+            raise NotPlain(f"a {type(value).__name__} cannot be given to an object that the program returned")
         return value._number
 
     @staticmethod
@@ -115,7 +121,14 @@ class Peer:
 
     def ask(self, operation: str, /, *positional: Any, **keywords: Any) -> Any:
         arguments = [*positional, *keywords.values()]
-        request = [operation, [self.link.encode(argument) for argument in arguments], list(keywords)]
+        try:
+            request = [operation, [self.link.encode(argument) for argument in arguments], list(keywords)]
+        except NotPlain:
+            # Whatever the program sent can be sent back, so this object is of the tests' own making. But the
+            # program must not win the weaker guard by returning a handle, as for `f(x).astype(np.int8)`.
+            if any(isinstance(argument, Handle) and argument._intended for argument in arguments):
+                process.finish(process.NEEDS_ONE_PROCESS)
+            raise
         self.used = True
         # A lost program must never look like an exception, which the tests might be hoping for.
         try:
@@ -168,7 +181,7 @@ class Names(dict[str, Any]):
         except Exception:
             raise KeyError(name) from None
         if isinstance(value, Handle):
-            value._name = name
+            value._name, value._intended = name, True
         return value
 
     def attribute(self, name: str) -> Any:

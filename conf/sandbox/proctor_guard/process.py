@@ -1,7 +1,6 @@
 """What the judge gives a sandbox, and what it gets back. The other end is datasets/judge/harness.c."""
 import os
 import sys
-import traceback
 from typing import NoReturn
 
 REPORT = "/work/.proctor-report"
@@ -16,10 +15,21 @@ NEEDS_ONE_PROCESS = 73
 TESTS_BROKEN = 74
 
 
+def read_all(fd: int) -> bytes:
+    """Without the io classes: in a fresh fork, each page of Python that is touched costs a fault."""
+    chunks = []
+    while chunk := os.read(fd, 65536):
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
 def read_fields() -> list[bytes]:
     """Reads length-prefixed fields from standard input, and leaves nothing there for the program to reread."""
-    with open(0, "rb", closefd=False) as source:
-        fields = [source.read(int(size)) for size in iter(source.readline, b"")]
+    rest, fields = read_all(0), []
+    while rest:
+        size, _, rest = rest.partition(b"\n")
+        fields.append(rest[:int(size)])
+        rest = rest[int(size):]
     null = os.open(os.devnull, os.O_RDONLY)
     os.dup2(null, 0)
     os.close(null)
@@ -33,6 +43,8 @@ def write_report(data: bytes) -> None:
 
 def describe(error: BaseException) -> str:
     """The traceback, without our own frames."""
+    import traceback  # Only now, since a warm interpreter completes a module when a job imports it.
+
     summary = traceback.TracebackException.from_exception(error)
     summary.stack[:] = [frame for frame in summary.stack if not frame.filename.startswith(HERE)]
     return "".join(summary.format())

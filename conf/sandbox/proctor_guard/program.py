@@ -2,6 +2,7 @@
 import builtins
 import json
 import operator
+import os
 import sys
 import types
 from typing import Any, Callable
@@ -21,10 +22,11 @@ def load(name: bytes) -> types.ModuleType:
     module = types.ModuleType(name.decode())
     module.__file__ = sys.argv[0] = SOURCE
     sys.modules["solution"] = sys.modules[module.__name__] = module
+    fd = os.open(SOURCE, os.O_RDONLY)
+    source = process.read_all(fd)
+    os.close(fd)
     try:
-        with open(SOURCE, "rb") as source:
-            code = compile(source.read(), SOURCE, "exec", dont_inherit=True)
-        exec(code, vars(module))
+        exec(compile(source, SOURCE, "exec", dont_inherit=True), vars(module))
     except Exception as error:
         process.finish(1, process.describe(error))
     return module

@@ -11,11 +11,13 @@ import decimal
 import fractions
 import functools
 import json
+import os
 import sys
 import types
 from typing import Any, Callable, Iterable
 
 LINK_FD = 3
+CHUNK_BYTES = 65536
 SCALARS = frozenset({type(None), bool, int, float, str})
 TYPES = {kind.__name__: kind for kind in (bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset)}
 PLAIN_METHODS = frozenset(name for kind in TYPES.values() for name in dir(kind))
@@ -107,8 +109,6 @@ class Link:
     def __init__(self, to_handle: Callable[[Any], int], from_handle: Callable[[int], Any]) -> None:
         self.to_handle = to_handle
         self.from_handle = from_handle
-        self.reader = open(LINK_FD, "rb", closefd=False)
-        self.writer = open(LINK_FD, "wb", closefd=False)
 
     def encode(self, value: Any) -> Any:
         kind = type(value)
@@ -147,16 +147,21 @@ class Link:
         return BUILDERS[tag]([part if type(part) in SCALARS else self.decode(part) for part in parts])
 
     def send(self, message: Parts) -> None:
-        self.writer.write(to_json(message) + b"\n")
-        self.writer.flush()
+        data = to_json(message) + b"\n"
+        while data:
+            data = data[os.write(LINK_FD, data):]
 
     def receive(self) -> Any:
         """The next message, or None when the other side has gone."""
-        line = self.reader.readline()
-        return from_json(line) if line else None
+        chunks = [os.read(LINK_FD, CHUNK_BYTES)]
+        # The two sides take turns, so nothing follows a message's newline.
+        while chunks[-1] and not chunks[-1].endswith(b"\n"):
+            chunks.append(os.read(LINK_FD, CHUNK_BYTES))
+        return from_json(b"".join(chunks)) if chunks[-1] else None
 
 
 ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
+DECODER = json.JSONDecoder()
 
 
 def without_digit_limit(convert: Callable[[Any], Any], value: Any) -> Any:
@@ -179,4 +184,4 @@ def to_json(tree: Any) -> bytes:
 
 
 def from_json(text: bytes) -> Any:
-    return without_digit_limit(json.loads, text.decode(errors="surrogatepass"))
+    return without_digit_limit(DECODER.raw_decode, text.decode(errors="surrogatepass"))[0]

@@ -1,0 +1,70 @@
+/* What the judge makes of failures that a real sandbox cannot be asked to produce. */
+#include "core/base/scope.h"
+#include "datasets/judge/judge.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+#define FAULT (-1)
+
+static const struct language python = {.id = "python", .source = "main.py"};
+
+/* The context points to each job's exit code in turn, or FAULT. Jobs print nothing. */
+static void run_script(void *context, const struct job *jobs, struct result *results, size_t count,
+		       job_finished *finished, void *finished_context)
+{
+	const int **next = context;
+
+	(void)jobs;
+	for (size_t i = 0; i < count; i++) {
+		int code = *(*next)++;
+
+		results[i] = code == FAULT ? (struct result){.faulted = true, .fault.text = "no cgroup"}
+					   : (struct result){.run = {.end = STEP_EXITED, .code = code}};
+	}
+	for (size_t i = count; i-- > 0;)
+		finished(finished_context, i, &results[i]);
+}
+
+static void our_failure_is_never_the_programs(void **state __attribute__((unused)))
+{
+	/* The first case always fails with 1. */
+	static const struct {
+		enum case_kind kind;
+		bool checked;
+		int codes[3];
+	} rows[] = {
+		{CASE_STDIN, false, {1, FAULT}},        {CASE_FUNCTION, false, {1, FAULT}},
+		{CASE_STDIN, true, {1, 0, FAULT}},      {CASE_ASSERTION, false, {1, FAULT, 72}},
+		{CASE_ASSERTION, false, {1, 1, FAULT}}, {CASE_ASSERTION, false, {1, 0, 1}}, /* the guard crashed */
+	};
+
+	for (size_t i = 0; i < COUNT(rows); i++) {
+		const struct judge_case cases[] = {{.kind = CASE_STDIN}, {.kind = rows[i].kind}};
+		const struct judge_task task = {.program.language = &python,
+						.cases = cases,
+						.case_count = COUNT(cases),
+						.checker.language = rows[i].checked ? &python : NULL};
+		struct case_outcome outcomes[COUNT(cases)];
+		const int *next = rows[i].codes;
+
+		judge_run(&(struct runner){run_script, &next}, &task, outcomes);
+
+		struct judge_summary summary = judge_summarise(outcomes, COUNT(cases));
+
+		assert_int_equal(outcomes[0].verdict, VERDICT_RUNTIME_ERROR);
+		assert_int_equal(summary.verdict, VERDICT_SANDBOX_ERROR);
+		assert_false(summary.scored);
+		assert_true(outcomes[1].result.faulted && outcomes[1].result.fault.text[0]);
+		judge_outcomes_free(outcomes, COUNT(cases));
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {cmocka_unit_test(our_failure_is_never_the_programs)};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
