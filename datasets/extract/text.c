@@ -1,0 +1,242 @@
+#include "datasets/extract/text.h"
+
+#include <ctype.h>
+
+static bool pool_own(struct pool *pool, void *block)
+{
+	if (block)
+		buffer_append(&pool->blocks, &block, sizeof block);
+	if (block && !pool->blocks.failed)
+		return true;
+	free(block);
+	pool->failed = true;
+	return false;
+}
+
+void *pool_array(struct pool *pool, size_t count, size_t size)
+{
+	void *block = calloc(count ? count : 1, size);
+
+	return pool_own(pool, block) ? block : NULL;
+}
+
+struct bytes pool_keep(struct pool *pool, struct buffer *buffer)
+{
+	struct buffer kept = *buffer;
+
+	*buffer = (struct buffer){0};
+	pool->failed |= kept.failed;
+	return kept.data && pool_own(pool, kept.data) ? buffer_bytes(&kept) : TEXT("");
+}
+
+void pool_free(struct pool *pool)
+{
+	void **blocks = (void **)pool->blocks.data;
+
+	for (size_t i = 0; i < pool->blocks.size / sizeof *blocks; i++)
+		free(blocks[i]);
+	buffer_free(&pool->blocks);
+}
+
+bool text_is_space(char c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+bool text_is_word(char c)
+{
+	return isalnum((unsigned char)c) || c == '_' || (unsigned char)c >= 0x80;
+}
+
+/* In growing windows: a sanitizer checks all that memmem() is given, which would make each search cost the whole
+ * text. */
+size_t text_find_bytes(struct bytes text, struct bytes needle)
+{
+	for (size_t start = 0, width = 256 + needle.size; start < text.size; start += width, width *= 2) {
+		size_t size = (size_t)min64((int64_t)(text.size - start), (int64_t)(width + needle.size));
+		const char *found = memmem(text.data + start, size, needle.data, needle.size);
+
+		if (found)
+			return (size_t)(found - text.data);
+	}
+	return TEXT_ABSENT;
+}
+
+size_t text_find(struct bytes text, const char *needle)
+{
+	return text_find_bytes(text, bytes_of(needle));
+}
+
+size_t text_find_last(struct bytes text, const char *needle)
+{
+	for (size_t at = text.size; at-- > 0;)
+		if (text.data[at] == *needle && text_starts(text_from(text, at), needle))
+			return at;
+	return TEXT_ABSENT;
+}
+
+int text_compare(struct bytes a, struct bytes b)
+{
+	int order = memcmp(a.data, b.data, a.size < b.size ? a.size : b.size);
+
+	return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+bool text_has(struct bytes text, const char *needle)
+{
+	return text_find(text, needle) != TEXT_ABSENT;
+}
+
+bool text_starts(struct bytes text, const char *prefix)
+{
+	size_t size = strlen(prefix);
+
+	return text.size >= size && text_is(text_until(text, size), prefix);
+}
+
+bool text_ends(struct bytes text, const char *suffix)
+{
+	size_t size = strlen(suffix);
+
+	return text.size >= size && text_is(text_from(text, text.size - size), suffix);
+}
+
+bool text_among(struct bytes word, const char *words)
+{
+	while (*words) {
+		size_t size = strcspn(words, " ");
+
+		if (size && bytes_equal(word, (struct bytes){words, size}))
+			return true;
+		words += size + (words[size] == ' ');
+	}
+	return false;
+}
+
+struct bytes text_before(struct bytes text, const char *needle)
+{
+	size_t at = text_find(text, needle);
+
+	return at == TEXT_ABSENT ? text : text_until(text, at);
+}
+
+struct bytes text_after(struct bytes text, const char *needle)
+{
+	size_t at = text_find(text, needle);
+
+	return text_from(text, at == TEXT_ABSENT ? text.size : at + strlen(needle));
+}
+
+struct bytes text_trim_start(struct bytes text)
+{
+	while (text.size && text_is_space(*text.data))
+		text = text_from(text, 1);
+	return text;
+}
+
+struct bytes text_trim_end(struct bytes text)
+{
+	while (text.size && text_is_space(text.data[text.size - 1]))
+		text.size--;
+	return text;
+}
+
+struct bytes text_trim(struct bytes text)
+{
+	return text_trim_end(text_trim_start(text));
+}
+
+bool text_next_line(struct bytes *rest, struct bytes *line)
+{
+	if (!rest->size)
+		return false;
+	*line = text_before(*rest, "\n");
+	*rest = text_from(*rest, line->size + (line->size < rest->size));
+	return true;
+}
+
+bool text_skip(struct bytes *rest, const char *prefix)
+{
+	bool found = text_starts(*rest, prefix);
+
+	if (found)
+		*rest = text_from(*rest, strlen(prefix));
+	return found;
+}
+
+struct bytes text_take_word(struct bytes *rest)
+{
+	struct bytes word = text_until(*rest, 0);
+
+	while (word.size < rest->size && text_is_word(rest->data[word.size]))
+		word.size++;
+	*rest = text_from(*rest, word.size);
+	return word;
+}
+
+bool text_same_words(struct bytes a, struct bytes b)
+{
+	struct bytes left, right;
+
+	do {
+		bytes_next_word(&a, &left);
+		bytes_next_word(&b, &right);
+	} while (left.size && bytes_equal(left, right));
+	return !left.size && !right.size;
+}
+
+struct bytes text_fill_from(struct pool *pool, const char *form, const struct bytes *values, size_t count)
+{
+	struct buffer out = {0};
+
+	for (const char *hole; count > 0 && (hole = strstr(form, "{}")); form = hole + 2, count--) {
+		text_append(&out, text_between(form, hole));
+		text_append(&out, *values++);
+	}
+	buffer_append_text(&out, form);
+	return pool_keep(pool, &out);
+}
+
+struct bytes text_replace(struct pool *pool, struct bytes text, const char *old, struct bytes replacement)
+{
+	struct buffer out = {0};
+	size_t at = text_find(text, old);
+
+	if (at == TEXT_ABSENT)
+		return text;
+	for (; at != TEXT_ABSENT; at = text_find(text, old)) {
+		text_append(&out, text_until(text, at));
+		text_append(&out, replacement);
+		text = text_from(text, at + strlen(old));
+	}
+	text_append(&out, text);
+	return pool_keep(pool, &out);
+}
+
+const char *text_string(struct pool *pool, struct bytes text)
+{
+	return text_fill(pool, "{}", text).data;
+}
+
+struct bytes text_python_literal(struct pool *pool, struct bytes text)
+{
+	static const char special[] = "\n\r\t\\", letters[] = "nrt\\", hex[] = "0123456789abcdef";
+	char quote = text_has(text, "'") && !text_has(text, "\"") ? '"' : '\'';
+	struct buffer out = {0};
+
+	buffer_append(&out, &quote, 1);
+	for (const char *c = text.data; c < text_end(text); c++) {
+		const char *named = *c ? strchr(special, *c) : NULL;
+
+		if (named)
+			buffer_append(&out, (char[]){'\\', letters[named - special]}, 2);
+		else if (*c == quote)
+			buffer_append(&out, (char[]){'\\', quote}, 2);
+		else if (iscntrl((unsigned char)*c))
+			buffer_append(&out, (char[]){'\\', 'x', hex[*c >> 4], hex[*c & 15]}, 4);
+		else
+			buffer_append(&out, c, 1);
+	}
+	buffer_append(&out, &quote, 1);
+	return pool_keep(pool, &out);
+}

@@ -1,0 +1,98 @@
+/* Slicing and joining text, each in linear time. A result borrows from its argument or belongs to a pool, so that
+ * a recipe of many steps needs one release and one check for memory. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "core/base/scope.h"
+
+#define TEXT(literal) ((struct bytes){"" literal, sizeof(literal) - 1})
+#define TEXT_ABSENT SIZE_MAX
+#define FENCE "```"
+
+/* Starts zeroed. After a failed allocation `failed` is set and results are empty. */
+struct pool {
+	struct buffer blocks; /* an array of pointers */
+	bool failed;
+};
+
+#define auto_pool __attribute__((cleanup(pool_free)))
+
+/* Zeroed memory, or NULL. */
+void *pool_array(struct pool *pool, size_t count, size_t size);
+/* Takes over the buffer's memory. The text is followed by a NUL. */
+struct bytes pool_keep(struct pool *pool, struct buffer *buffer);
+void pool_free(struct pool *pool);
+
+static inline struct bytes text_from(struct bytes text, size_t start)
+{
+	return (struct bytes){text.data + start, text.size - start};
+}
+
+static inline struct bytes text_until(struct bytes text, size_t end)
+{
+	return (struct bytes){text.data, end};
+}
+
+static inline struct bytes text_between(const char *start, const char *end)
+{
+	return (struct bytes){start, (size_t)(end - start)};
+}
+
+static inline const char *text_end(struct bytes text)
+{
+	return text.data + text.size;
+}
+
+static inline bool text_is(struct bytes text, const char *other)
+{
+	return bytes_equal(text, bytes_of(other));
+}
+
+static inline void text_append(struct buffer *out, struct bytes text)
+{
+	buffer_append(out, text.data, text.size);
+}
+
+bool text_is_space(char c);
+bool text_is_word(char c); /* a letter, a digit, an underscore or part of a non-ASCII character */
+
+/* Offsets, or TEXT_ABSENT. */
+size_t text_find_bytes(struct bytes text, struct bytes needle);
+size_t text_find(struct bytes text, const char *needle);
+size_t text_find_last(struct bytes text, const char *needle);
+
+/* Orders bytewise, as strcmp() does. */
+int text_compare(struct bytes a, struct bytes b);
+
+bool text_has(struct bytes text, const char *needle);
+bool text_starts(struct bytes text, const char *prefix);
+bool text_ends(struct bytes text, const char *suffix);
+/* Whether `word` is one of the blank-separated `words`. */
+bool text_among(struct bytes word, const char *words);
+
+/* What precedes the first `needle`, or all of the text; what follows it, or nothing. */
+struct bytes text_before(struct bytes text, const char *needle);
+struct bytes text_after(struct bytes text, const char *needle);
+
+struct bytes text_trim(struct bytes text);
+struct bytes text_trim_start(struct bytes text);
+struct bytes text_trim_end(struct bytes text);
+
+/* Each takes something off the front of *rest. A line comes without its newline. */
+bool text_next_line(struct bytes *rest, struct bytes *line);
+bool text_skip(struct bytes *rest, const char *prefix);
+struct bytes text_take_word(struct bytes *rest);
+
+/* Whether both split at white space into the same words. */
+bool text_same_words(struct bytes a, struct bytes b);
+
+/* Replaces each "{}" of `form` with the next value. */
+#define text_fill(pool, form, ...)                                                                                     \
+	text_fill_from(pool, form, (const struct bytes[]){__VA_ARGS__}, COUNT(((const struct bytes[]){__VA_ARGS__})))
+struct bytes text_fill_from(struct pool *pool, const char *form, const struct bytes *values, size_t count);
+
+struct bytes text_replace(struct pool *pool, struct bytes text, const char *old, struct bytes replacement);
+const char *text_string(struct pool *pool, struct bytes text);
+
+/* What Python's repr() gives, except that it leaves all non-ASCII characters as they are. */
+struct bytes text_python_literal(struct pool *pool, struct bytes text);
