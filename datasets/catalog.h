@@ -1,0 +1,46 @@
+/* The classes of dataset, and the names that Sandbox Fusion registers for them. */
+#pragma once
+
+#include "datasets/plan.h"
+
+#define DATASET_STARTER "starter"
+
+struct prompt {
+	struct bytes text;
+	json_object *labels; /* a new reference. Left NULL, the row's `labels` are used. */
+};
+
+typedef void prompt_fn(struct problem *problem, struct prompt *prompt);
+typedef void plan_fn(struct problem *problem, const struct answer *answer, struct plan *plan);
+
+enum class_flags {
+	CLASS_CUSTOM_EXTRACTION = 1, /* honours custom_extract_logic */
+	CLASS_NEEDS_LANGUAGE = 2,    /* config.language chooses it */
+	CLASS_TWO_MODES = 4,         /* extra.mode is "input" or "output" */
+	CLASS_PICKLED_TESTS = 8,     /* `test` may be a pickle */
+	CLASS_CONTINUES = 16,        /* an answer continues the prompt, unless extra.is_freeform is set */
+	CLASS_BARE_ANSWER = 32,      /* an answer is not code in a fence */
+};
+
+struct dataset_class {
+	const char *type;  /* the value of dataset_type */
+	const char *names; /* registered, separated by blanks */
+	prompt_fn *prompt;
+	plan_fn *plan;
+	int compile_seconds, run_seconds;
+	const char *reference; /* the path of the reference solution in a row */
+	unsigned flags;
+	/* Optional. The category that an EvalResult counts under in the metrics. */
+	struct bytes (*category)(json_object *result);
+};
+
+/* Walks the classes in Fusion's order: pass NULL first, then the previous one. */
+const struct dataset_class *catalog_next(const struct dataset_class *previous);
+const struct dataset_class *catalog_class(struct bytes type);
+
+/* Sets the name, after aliases, and the class if the name has one; else NULL. False for a name that is too long. */
+bool catalog_lookup(struct bytes name, struct dataset *dataset);
+
+/* The prompt of the problem's row. `labels` is never NULL unless the problem was refused. */
+struct prompt catalog_prompt(struct problem *problem);
+void catalog_plan(struct problem *problem, const struct answer *answer, struct plan *plan);

@@ -1,0 +1,293 @@
+/* The classes whose `test` is {code, asset}: AutoEval, MBXP, Aider and NaturalCodeBench. */
+#include "core/base/clock.h"
+#include "datasets/classes/classes.h"
+#include "datasets/extract/natural.h"
+#include "datasets/submit/evaluation.h"
+
+#define JEST_REPORT "/work/jest-report.json"
+
+void content_prompt(struct problem *problem, struct prompt *prompt)
+{
+	prompt->text = problem_text(problem, "content");
+}
+
+struct question {
+	struct bytes content, context, examples;
+	bool chinese;
+};
+
+static struct bytes lay_out(struct problem *problem, const struct question *question)
+{
+	struct pool *pool = &problem->pool;
+	struct bytes above = question->context.size ? question->context : question->examples;
+
+	if (problem->options.fewshot && !question->examples.size)
+		problem_refuse(problem, REFUSAL_OPTIONS,
+			       "is_fewshot is set, but neither the row nor config.extra has examples");
+	if (question->context.size && question->examples.size)
+		above = text_fill(pool, "{}\n\n" RULE "\n\n{}", question->context, question->examples);
+	if (!above.size)
+		return question->content;
+	return text_fill(pool, question->chinese ? "{}\n\n问题：{}\n\n答案：\n" : "{}\n\nQuestion:{}\n\nAnswer:\n",
+			 above, question->content);
+}
+
+static struct bytes option_or_label(struct problem *problem, const char *name)
+{
+	struct bytes option = problem_text_or(problem, text_fill(&problem->pool, "extra.{}", bytes_of(name)).data, "");
+
+	return option.size ? option
+			   : problem_text_or(problem, text_fill(&problem->pool, "labels.{}", bytes_of(name)).data, "");
+}
+
+static struct bytes fill_template(struct problem *problem, struct bytes form, const struct question *question)
+{
+	const struct {
+		const char *name;
+		struct bytes value;
+	} names[] = {
+		{"question", question->content},
+		{"fewshot", question->examples},
+		{"context", question->context},
+		{"locale", problem->options.locale.size ? problem->options.locale : TEXT("en")},
+	};
+	struct buffer out = {0};
+
+	while (text_has(form, "$") && problem_fits(problem, &out)) {
+		text_append(&out, text_before(form, "$"));
+
+		struct bytes rest = form = text_after(form, "$"), value = TEXT("$");
+		bool braced = text_skip(&rest, "{");
+		struct bytes name = text_take_word(&rest);
+
+		if (!text_skip(&form, "$") && (!braced || text_skip(&rest, "}")))
+			for (size_t i = 0; i < COUNT(names); i++)
+				if (text_is(name, names[i].name)) {
+					value = names[i].value;
+					form = rest;
+				}
+		text_append(&out, value);
+	}
+	text_append(&out, form);
+	return pool_keep(&problem->pool, &out);
+}
+
+void autoeval_prompt(struct problem *problem, struct prompt *prompt)
+{
+	struct bytes form = option_or_label(problem, "prompt_template");
+	struct question question = {
+		.content = problem_text(problem, "content"),
+		.context = option_or_label(problem, "context"),
+		.examples = form.size || problem->options.fewshot ? option_or_label(problem, "fewshot") : TEXT(""),
+		.chinese = locale_is(problem, "zh"),
+	};
+
+	prompt->text = form.size ? fill_template(problem, form, &question) : lay_out(problem, &question);
+}
+
+static struct bytes mbxp_examples(struct problem *problem)
+{
+	json_object *custom = problem_container_or_null(problem, "extra.autoeval_custom_fewshot", json_type_object);
+	const char *keys[] = {text_string(&problem->pool, text_before(problem_text(problem, "labels.task_id"), "/")),
+			      "default"};
+
+	for (size_t i = 0; i < COUNT(keys); i++)
+		if (json_object_is_type(json_object_object_get(custom, keys[i]), json_type_string))
+			return json_bytes(json_object_object_get(custom, keys[i]));
+	return problem_text_or(problem, "labels.fewshot", "");
+}
+
+void mbxp_prompt(struct problem *problem, struct prompt *prompt)
+{
+	struct question question = {
+		.content = problem_text(problem, "content"),
+		.context = problem_text_or(problem, "labels.docs", ""),
+		.examples = problem->options.fewshot ? mbxp_examples(problem) : TEXT(""),
+		.chinese = !strstr(problem->dataset.name, "_en"),
+	};
+
+	prompt->text = lay_out(problem, &question);
+	if (problem_flag(problem, "extra.autoeval_wrap_prompt") && !question.examples.size)
+		prompt->text = text_fill(
+			&problem->pool,
+			question.chinese ? "请用中文回答，并使用 Markdown 格式。####Instruction:\n{}\nResponse:\n"
+					 : "Answer in English, in Markdown. ####Instruction:\n{}\nResponse:\n",
+			prompt->text);
+}
+
+static bool runs_as(struct problem *problem, const char *language, const char *id)
+{
+	const struct language *found = language_find(&problem->config->languages, language);
+
+	return strcmp(found ? found->id : language, id) == 0;
+}
+
+/* Puts the code at the first mark, or else in front of the tests. */
+static void splice(struct problem *problem, struct plan *plan, const char *language, struct bytes code,
+		   struct bytes test)
+{
+	struct pool *pool = &problem->pool;
+	bool marked = text_has(test, MARK);
+	struct bytes above = marked ? text_before(test, MARK) : TEXT("");
+	struct bytes below = marked ? text_before(text_after(test, MARK), MARK) : text_fill(pool, "\n{}", test);
+
+	/* Python that is two halves, each whole in itself, can be run apart. */
+	if (runs_as(problem, language, "python") && plan->task.guard == GUARD_ISOLATED && !text_trim(above).size &&
+	    text_starts(below, "\n"))
+		plan_assertions(problem, plan, code, below);
+	else
+		plan_program(problem, plan, language, text_fill(pool, "{}{}", above, code), below);
+	plan->full_code = text_fill(pool, "{}{}{}", above, code, below);
+	plan->row_source = test;
+	if (runs_as(problem, language, "go") || runs_as(problem, language, "go_test"))
+		plan->full_code = extract_merge_go(pool, plan->full_code);
+	plan_assets(problem, plan);
+}
+
+static json_object *member_or_null(json_object *object, const char *name)
+{
+	return json_object_get(json_object_object_get(object, name));
+}
+
+static size_t length_of(json_object *array)
+{
+	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+static json_object *jest_case(json_object *file, json_object *test)
+{
+	json_object *titles = json_object_object_get(test, "ancestorTitles"), *entry = json_object_new_object();
+	const char *status = json_object_get_string(json_object_object_get(test, "status"));
+	auto_buffer struct buffer suite = {0};
+
+	for (size_t i = 0; i < length_of(titles); i++)
+		buffer_printf(&suite, "%s%s", i ? " > " : "",
+			      json_object_get_string(json_object_array_get_idx(titles, i)) ?: "");
+	json_put(entry, "passed", json_object_new_boolean(status && strcmp(status, "passed") == 0));
+	json_put(entry, "full_name", member_or_null(test, "fullName"));
+	json_put(entry, "file", member_or_null(file, "name"));
+	json_put(entry, "suite", json_text(buffer_bytes(&suite)));
+	json_put(entry, "test", member_or_null(test, "title"));
+	json_put(entry, "failure_messages", member_or_null(test, "failureMessages"));
+	return entry;
+}
+
+static void describe_jest(struct problem *problem, struct evaluation *evaluation)
+{
+	struct bytes text;
+
+	if (result_file(&evaluation->outcomes->result, JEST_REPORT, &text) != FETCH_FOUND)
+		return;
+
+	auto_json json_object *report = problem_parse(problem, text);
+	json_object *files = json_object_object_get(report, "testResults"), *cases = json_object_new_array();
+
+	for (size_t i = 0; i < length_of(files); i++) {
+		json_object *file = json_object_array_get_idx(files, i);
+		json_object *tests = json_object_object_get(file, "assertionResults");
+
+		for (size_t j = 0; j < length_of(tests); j++)
+			json_object_array_add(cases, jest_case(file, json_object_array_get_idx(tests, j)));
+	}
+	json_put(evaluation->extra, "jest_cases", cases);
+}
+
+void autoeval_plan(struct problem *problem, const struct answer *answer, struct plan *plan)
+{
+	struct pool *pool = &problem->pool;
+	const char *target = problem_text(problem, "labels.programming_language").data;
+	const char *language = problem_text_or(problem, "labels.execution_language", target).data;
+	struct bytes test = problem_text(problem, "test.code");
+
+	if (strcmp(target, "java") == 0) {
+		plan_junit(problem, plan, answer->text, test);
+		return;
+	}
+
+	struct bytes code = plan->extracted_code =
+		extract_tidy(pool, extract_pick(pool, answer->text, target).code, target);
+	bool quoted = problem_flag(problem, "extra.repr_code");
+
+	if (!text_has(test, MARK))
+		code = text_before(code, "if __name__ ==");
+	if (strcmp(target, "html") == 0 && !text_has(test, MARK)) {
+		plan_file(problem, plan, TEXT("index.html"), plan->extracted_code);
+		code = TEXT("");
+	}
+	/* These tests may do anything with the answer's objects, so they share its process unless asked not to. */
+	if (quoted || !text_is(problem_text_or(problem, "extra.guard", ""), "isolated"))
+		plan->task.guard = GUARD_COMPLETION;
+	splice(problem, plan, language, quoted ? text_python_literal(pool, code) : code, test);
+	if (runs_as(problem, language, "jest")) {
+		plan->fetch = JEST_REPORT;
+		plan->describe = describe_jest;
+	}
+}
+
+void mbxp_plan(struct problem *problem, const struct answer *answer, struct plan *plan)
+{
+	const char *target = problem_text(problem, "labels.programming_language").data;
+	const char *language = problem_text_or(problem, "labels.execution_language", target).data;
+	struct bytes mode = problem_text_or(problem, "extra.autoeval_extract_code_mode", "first");
+	struct bytes test = plan->test_code = problem_text(problem, "test.code");
+	unsigned options = EXTRACT_KEEP_PACKAGE | (text_is(mode, "all") ? EXTRACT_ALL : EXTRACT_EXACT);
+
+	if (!text_among(mode, "first all"))
+		problem_refuse(problem, REFUSAL_OPTIONS,
+			       "config.extra.autoeval_extract_code_mode must be 'first' or 'all'");
+	if (!text_has(test, MARK))
+		problem_refuse(problem, REFUSAL_ROW, "field 'test.code' has no " MARK);
+	if (strcmp(target, "csharp") == 0 ||
+	    (strcmp(target, "java") == 0 && text_starts(bytes_of(problem->dataset.name), "humanevalds")))
+		options |= EXTRACT_INNER;
+
+	struct extraction found = extract_v2(&problem->pool, answer->text, target, options);
+
+	plan->extracted_code = found.code;
+	plan->extracted_type = block_kind_name(found.kind);
+	splice(problem, plan, language, found.code, test);
+}
+
+void aider_prompt(struct problem *problem, struct prompt *prompt)
+{
+	prompt->text = text_fill(&problem->pool,
+				 "\n{}\n\nGive your code in the following form:\n" FENCE "python\n{}\n" FENCE "\n",
+				 problem_text(problem, "content"), problem_text(problem, "labels.reference"));
+	if (problem_flag(problem, "extra.autoeval_wrap_prompt"))
+		prompt->text = text_fill(&problem->pool, "Answer in English, in Markdown.\n{}\nYour response here:\n",
+					 prompt->text);
+}
+
+void aider_plan(struct problem *problem, const struct answer *answer, struct plan *plan)
+{
+	struct bytes test = problem_text(problem, "test.code");
+	struct buffer files = {0};
+
+	problem_container(problem, "test.asset", json_type_object);
+	plan->extracted_code = plan_pick(problem, answer, "python").code;
+	plan->task.guard = GUARD_COMPLETION; /* the program copies its own file to where the tests import it from */
+	splice(problem, plan, "python", plan->extracted_code, test);
+	for (size_t i = 0; i < plan->task.program.file_count; i++) {
+		buffer_append_text(&files, i ? "\n\n" : "");
+		text_append(&files, plan->task.program.files[i].data);
+	}
+	plan->test_code = pool_keep(&problem->pool, &files);
+}
+
+void natural_plan(struct problem *problem, const struct answer *answer, struct plan *plan)
+{
+	struct pool *pool = &problem->pool;
+	struct bytes test = problem_text(problem, "test.code");
+	json_object *id = problem_value(problem, "id");
+
+	if (!strstr(problem->dataset.name, "python")) {
+		plan_junit(problem, plan, answer->text, test);
+		return;
+	}
+	if (json_object_is_type(id, json_type_int) && json_object_get_int64(id) == 52)
+		plan->task.program.run_us = 40 * SECOND_US; /* its tests are slow */
+	plan->extracted_code = natural_python(pool, answer->text);
+	plan_program(problem, plan, "pytest", text_fill(pool, "import pytest\n\n{}", plan->extracted_code),
+		     text_fill(pool, "\n\n{}", test));
+	plan_assets(problem, plan);
+}

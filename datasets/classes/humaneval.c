@@ -1,0 +1,266 @@
+/* HumanEval, MultiPL-E and EvoEval: the answer finishes a function whose beginning is the prompt. */
+#include "core/base/clock.h"
+#include "datasets/classes/classes.h"
+#include "datasets/extract/python.h"
+#include "datasets/extract/stop.h"
+
+#define MAX_STOP_TOKENS 64
+
+static const char python_preamble[] =
+	"import math\nimport re\nimport sys\nimport copy\nimport datetime\nimport itertools\nimport collections\n"
+	"import heapq\nimport statistics\nimport functools\nimport hashlib\nimport string\n"
+	"from typing import *\nfrom collections import *";
+/* The first line lets the compiler use its precompiled header. */
+static const char cpp_preamble[] =
+	"#include <bits/stdc++.h>\n#include <assert.h>\n#include <math.h>\nusing namespace std;";
+static const char java_preamble[] =
+	"import java.util.*;\nimport java.lang.reflect.*;\nimport org.javatuples.*;\nimport java.security.*;\n"
+	"import java.math.*;\nimport java.io.*;\nimport java.util.stream.*;";
+static const char csharp_preamble[] =
+	"using System;\nusing System.Numerics;\nusing System.Diagnostics;\nusing System.Collections.Generic;\n"
+	"using System.Linq;\nusing System.Text;\nusing System.Security.Cryptography;";
+
+struct dialect {
+	const char *names; /* after "multiple_" or "humaneval_", or in the row's `language` */
+	const char *target, *runs_as;
+	bool tests_close; /* the tests begin with the function's closing brace, so the answer must lose its own */
+	const char *end_token, *preamble;
+	const char *own_main; /* a whole answer is cut here */
+};
+
+static const struct dialect dialects[] = {
+	{"python py", "python", "python", false, NULL, python_preamble, NULL},
+	{"cpp", "cpp", "cpp", true, "\n}", cpp_preamble, NULL},
+	{"cs csharp", "csharp", "csharp", true, "\n}", csharp_preamble, "public static void Main"},
+	{"java", "java", "java", true, NULL, java_preamble, NULL},
+	{"sh bash", "bash", "bash", true, NULL, "", NULL},
+	{"rs rust", "rust", "rust", true, NULL, "", NULL},
+	{"scala", "scala", "scala", true, NULL, "", NULL},
+	{"swift", "swift", "swift", true, NULL, "", NULL},
+	{"ts typescript", "typescript", "typescript", false, "\n}", "", NULL},
+	{"js javascript nodejs", "js", "nodejs", false, "\n}", "", NULL},
+	{"go go_test", "go", "go_test", false, "\n}", "import \"fmt\"", NULL},
+	{"php", "php", "php", false, "\n}", "", NULL},
+	{"pl perl", "perl", "perl", false, "\n}", "", NULL},
+	{"r R", "r", "R", false, "\n}", "", NULL},
+	{"d D_ut", "d", "D_ut", false, "\n}", "import std.array;\nimport std.algorithm;", "void main"},
+	{"lua", "lua", "lua", false, "\nend", "", NULL},
+	{"rb ruby", "ruby", "ruby", false, "\nend", "", NULL},
+	{"jl julia", "julia", "julia", false, "\nend", "", NULL},
+	{"rkt racket", "racket", "racket", false, NULL, "", NULL},
+};
+
+enum layout {
+	LAYOUT_MULTIPLE, /* name, language, prompt, tests, stop_tokens */
+	LAYOUT_OPENAI,   /* task_id, prompt, test, entry_point */
+	LAYOUT_LEGACY,   /* id, content, test, labels */
+};
+
+static const struct columns {
+	const char *prompt, *tests, *entry_point, *stop_tokens, *language;
+} layouts[] = {
+	[LAYOUT_MULTIPLE] = {"prompt", "tests", "entry_point", "stop_tokens", "language"},
+	[LAYOUT_OPENAI] = {"prompt", "test", "entry_point", "stop_tokens", "language"},
+	[LAYOUT_LEGACY] = {"content", "test", "labels.entry_point", "labels.stop_tokens",
+			   "labels.programming_language"},
+};
+
+struct task {
+	enum layout layout;
+	struct dialect dialect;
+	struct bytes prompt;
+	bool freeform;
+};
+
+static struct dialect dialect_of(struct problem *problem, enum layout layout)
+{
+	struct bytes suffix = bytes_of(problem->dataset.name);
+	struct bytes own = text_before(problem_text_or(problem, layouts[layout].language, "python"), ".");
+	bool named = layout == LAYOUT_MULTIPLE && (text_skip(&suffix, "multiple_") || text_skip(&suffix, "humaneval_"));
+
+	for (int by_row = !named; by_row < 2; by_row++)
+		for (size_t i = 0; i < COUNT(dialects); i++)
+			if (text_among(by_row ? own : suffix, dialects[i].names))
+				return dialects[i];
+
+	const char *name = text_string(&problem->pool, own);
+
+	return (struct dialect){name, name, name, true, NULL, "", NULL};
+}
+
+static struct task read_task(struct problem *problem)
+{
+	struct task task = {.layout = LAYOUT_OPENAI, .freeform = problem_flag(problem, "extra.is_freeform")};
+
+	if (problem_value(problem, "tests"))
+		task.layout = LAYOUT_MULTIPLE;
+	else if (problem_value(problem, "content") && !problem_value(problem, "prompt"))
+		task.layout = LAYOUT_LEGACY;
+	task.dialect = dialect_of(problem, task.layout);
+	task.prompt = problem_text(problem, layouts[task.layout].prompt);
+	return task;
+}
+
+void humaneval_prompt(struct problem *problem, struct prompt *prompt)
+{
+	struct task task = read_task(problem);
+	const char *instruction =
+		locale_is(problem, "zh")
+			? "请按照文档注释的要求补全上面的代码，并把完整的代码写在一个 Markdown 代码块中。不要编写 Main "
+			  "函数。"
+			: "Finish the code above so that it does what its docstring asks. Give the whole code in one "
+			  "Markdown block, without a Main function.";
+
+	prompt->text = task.prompt;
+	if (task.freeform)
+		prompt->text = text_fill(&problem->pool, FENCE "{}\n{}\n" FENCE "\n\n{}", bytes_of(task.dialect.target),
+					 task.prompt, bytes_of(instruction));
+	if (task.layout == LAYOUT_LEGACY)
+		return;
+	prompt->labels = json_object_new_object();
+	json_object_object_foreach (problem->row, column, value)
+		if (strcmp(column, "prompt") != 0)
+			json_object_object_add(prompt->labels, column, json_object_get(value));
+}
+
+static struct bytes cut_at_stop_tokens(struct problem *problem, const struct task *task, struct bytes code)
+{
+	const char *path = layouts[task->layout].stop_tokens;
+	json_object *tokens = problem_container_or_null(problem, path, json_type_array);
+	size_t count = tokens ? json_object_array_length(tokens) : 0;
+
+	if (count > MAX_STOP_TOKENS)
+		problem_refuse(problem, REFUSAL_ROW, "field '%s' has more than %d elements", path, MAX_STOP_TOKENS);
+	for (size_t i = 0; i < count && !problem_refused(problem); i++) {
+		struct bytes token = problem_text(problem, problem_path(problem, path, i, ""));
+
+		if (!text_is(token, "\n\n") && !stop_at_token(&code, token))
+			problem_refuse(problem, REFUSAL_ROW, "field '%s.%zu' is an invalid or too slow expression",
+				       path, i);
+	}
+	return code;
+}
+
+static struct bytes continuation(struct problem *problem, const struct task *task, struct bytes completion)
+{
+	const char *end_token = task->dialect.end_token;
+
+	if (task->layout == LAYOUT_OPENAI)
+		return problem_flag(problem, "extra.as_written") ? text_before(completion, "\n" FENCE)
+								 : python_indented_part(completion);
+	completion = cut_at_stop_tokens(problem, task, completion);
+	if (end_token && text_has(completion, end_token))
+		completion.size = text_find(completion, end_token) + strlen(end_token);
+	return completion;
+}
+
+static struct bytes whole_answer(struct problem *problem, const struct task *task, struct bytes completion)
+{
+	const struct dialect *dialect = &task->dialect;
+	struct bytes code = extract_pick(&problem->pool, completion, dialect->target).code;
+
+	if (dialect->tests_close) {
+		struct bytes prompt = text_trim(task->prompt);
+		size_t last_line = text_find_last(prompt, "\n") + 1; /* 0 when there is only one */
+
+		code = extract_v1(&problem->pool, completion, dialect->target, 0).code;
+
+		/* Helpers above the function end with the same brace as it does. */
+		size_t start = text_find_bytes(code, text_trim(text_from(prompt, last_line)));
+
+		start = start == TEXT_ABSENT ? 0 : start;
+		code.size = start + cut_at_stop_tokens(problem, task, text_from(code, start)).size;
+	}
+	return dialect->own_main ? text_before(code, dialect->own_main) : code;
+}
+
+/* numpy and Boost are slow to load, so only programs that name them get them. */
+static struct bytes preamble(struct problem *problem, const struct task *task, struct bytes code, struct bytes tests)
+{
+	const char *runs_as = task->dialect.runs_as, *more = "";
+
+	if (strcmp(runs_as, "python") == 0 && task->layout == LAYOUT_LEGACY &&
+	    !dataset_is(problem, "shadow_humaneval_python"))
+		return TEXT("");
+	if (strcmp(runs_as, "python") == 0 && (text_has(code, "np.") || text_has(code, "numpy")))
+		more = "import numpy\nimport numpy as np\n";
+	if (strcmp(runs_as, "cpp") == 0 && (text_has(code, "boost::") || text_has(tests, "boost::")))
+		more = "#include <boost/any.hpp>\n";
+	if (strcmp(runs_as, "go_test") == 0 && !text_has(code, "package "))
+		more = "package main\n";
+	return text_fill(&problem->pool, "{}\n{}", bytes_of(task->dialect.preamble), bytes_of(more));
+}
+
+static void plan_python(struct problem *problem, const struct task *task, struct bytes program, struct plan *plan)
+{
+	struct pool *pool = &problem->pool;
+	struct bytes tests = problem_text(problem, layouts[task->layout].tests);
+	struct bytes function = problem_text_or(problem, layouts[task->layout].entry_point, "");
+	bool has_check = python_defines(tests, TEXT("check"));
+
+	if (!has_check && (text_has(tests, "TestCase") || text_has(tests, "def test"))) {
+		plan_program(problem, plan, "pytest", program, text_fill(pool, "\n{}", tests));
+		plan->row_source = text_fill(pool, "{}\n{}", task->prompt, tests);
+		plan->task.program.run_us = 60 * SECOND_US; /* BigCodeBench's suites are slow */
+		return;
+	}
+	if (!function.size)
+		function = python_last_function(task->prompt);
+	if (has_check && !text_has(tests, "\ncheck(") && !text_has(tests, "\ntest_check()")) {
+		if (!function.size)
+			problem_text(problem, layouts[task->layout].entry_point);
+		tests = text_fill(pool, "{}\ncheck({})", tests, function);
+	}
+	/* The tests may call a helper that the prompt defines, and the answer must not be the one to supply it. */
+	plan->task.helpers = text_fill(pool, "from typing import *\nfrom collections import *\n{}{}\n", task->prompt,
+				       text_ends(text_trim(task->prompt), ":") ? TEXT("\n    pass") : TEXT(""));
+	plan->task.function = function;
+	plan_check_function(problem, plan, layouts[task->layout].entry_point);
+	plan_assertions(problem, plan, program, tests);
+}
+
+void humaneval_plan(struct problem *problem, const struct answer *answer, struct plan *plan)
+{
+	struct pool *pool = &problem->pool;
+	struct task task = read_task(problem);
+	struct bytes tests = problem_text(problem, layouts[task.layout].tests);
+	struct bytes code = (task.freeform ? whole_answer : continuation)(problem, &task, answer->text);
+
+	plan->extracted_code = code;
+	if (!task.freeform)
+		code = text_fill(pool, "{}\n{}", task.prompt, code);
+	code = python_with_preamble(pool, preamble(problem, &task, code, tests), code);
+	if (strcmp(task.dialect.runs_as, "python") == 0) {
+		plan_python(problem, &task, code, plan);
+		return;
+	}
+	if (strcmp(task.dialect.runs_as, "java") == 0)
+		code = text_replace(pool, code, "class Problem", TEXT("class Main"));
+	plan_program(problem, plan, task.dialect.runs_as, code, text_fill(pool, "\n{}", tests));
+	plan->row_source = text_fill(pool, "{}{}{}", bytes_of(task.dialect.preamble), task.prompt, tests);
+	if (strcmp(task.dialect.runs_as, "go_test") == 0)
+		plan->full_code = extract_merge_go(pool, plan->full_code);
+}
+
+void evoeval_plan(struct problem *problem, const struct answer *answer, struct plan *plan)
+{
+	struct pool *pool = &problem->pool;
+	struct task task = read_task(problem);
+	struct bytes code;
+
+	if (task.freeform) {
+		code = plan->extracted_code = extract_pick(pool, answer->text, "python").code;
+	} else {
+		code = extract_v1(pool, text_fill(pool, "{}\n{}", task.prompt, answer->text), "python", 0).code;
+		plan->extracted_code = answer->text;
+	}
+	plan_python(problem, &task, code, plan);
+}
+
+struct bytes evoeval_category(json_object *result)
+{
+	json_object *id = json_object_object_get(result, "id");
+	struct bytes name = json_object_is_type(id, json_type_string) ? json_bytes(id) : TEXT("");
+
+	return text_skip(&name, "EvoEval_") ? text_before(name, "_EvoEval/") : TEXT("");
+}

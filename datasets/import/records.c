@@ -1,0 +1,172 @@
+#include "datasets/import/records.h"
+
+#include "core/base/io.h"
+#include "core/base/utf8.h"
+#include "datasets/problem.h"
+
+#include <iconv.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#define CHUNK (1 << 20)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* A file may be several gzip members, one after another. */
+static int gunzip(struct bytes packed, size_t limit, struct buffer *out, struct error *err)
+{
+	z_stream stream = {.next_in = (const Bytef *)packed.data};
+	int status = inflateInit2(&stream, 16 + MAX_WBITS);
+
+	while (status == Z_OK && out->size <= limit && (stream.next_out = (Bytef *)buffer_reserve(out, CHUNK))) {
+		stream.avail_in = (uInt)min64(text_end(packed) - (const char *)stream.next_in, CHUNK);
+		stream.avail_out = CHUNK;
+		status = inflate(&stream, Z_NO_FLUSH);
+		buffer_grew(out, CHUNK - stream.avail_out);
+		if (status == Z_STREAM_END && (const char *)stream.next_in < text_end(packed))
+			status = inflateReset(&stream);
+	}
+	inflateEnd(&stream);
+	if (out->failed || out->size > limit)
+		return error_set(err, out->failed ? ENOMEM : EFBIG, "decompress it");
+	return status == Z_STREAM_END ? 0 : error_set(err, 0, "its gzip data is damaged or cut short");
+}
+
+static int from_utf16(struct bytes wide, __attribute__((unused)) size_t limit, struct buffer *out, struct error *err)
+{
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	size_t room = wide.size * 2, left = room;
+	char *from = (char *)wide.data, *to = buffer_reserve(out, room);
+
+	if ((intptr_t)converter == -1)
+		return error_set(err, errno, "convert it from UTF-16");
+
+	int status = to && iconv(converter, &from, &wide.size, &to, &left) != (size_t)-1 ? 0 : -1;
+
+	if (status < 0)
+		error_set(err, errno, "convert it from UTF-16");
+	else
+		buffer_grew(out, room - left);
+	iconv_close(converter);
+	return status;
+}
+
+int records_unpack(struct buffer *text, size_t limit, struct error *err)
+{
+	static const struct {
+		const char *magic;
+		int (*unpack)(struct bytes packed, size_t limit, struct buffer *out, struct error *err);
+	} wrappings[] = {{"\x1f\x8b", gunzip}, {"\xff\xfe", from_utf16}, {"\xfe\xff", from_utf16}};
+
+	for (size_t i = 0; i < COUNT(wrappings); i++) {
+		auto_buffer struct buffer other = {0};
+
+		if (!text_starts(buffer_bytes(text), wrappings[i].magic))
+			continue;
+		if (wrappings[i].unpack(buffer_bytes(text), limit, &other, err) < 0)
+			return -1;
+
+		struct buffer packed = *text;
+
+		*text = other;
+		other = packed;
+	}
+	if (text_starts(buffer_bytes(text), "PAR1") || text_starts(buffer_bytes(text), "PK\x03\x04"))
+		return error_set(err, 0, "it is a %s file: export its rows as JSON Lines",
+				 text->data[1] == 'A' ? "Parquet" : "zip");
+	return 0;
+}
+
+int records_read_file(const char *path, struct buffer *text, struct error *err)
+{
+	bool piped = strcmp(path, "-") == 0;
+
+	if ((piped ? io_read_all(STDIN_FILENO, RECORDS_MAX_BYTES, text) : io_read_file(path, RECORDS_MAX_BYTES, text)) <
+	    0)
+		return error_set(err, errno, "read %s", path);
+	return records_unpack(text, RECORDS_MAX_BYTES, err) < 0 ? error_wrap(err, "%s", path) : 0;
+}
+
+static size_t count_lines(struct bytes text)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < text.size; i++)
+		count += text.data[i] == '\n';
+	return count;
+}
+
+static void advance(struct records *records, size_t size)
+{
+	records->line += count_lines(text_until(records->rest, size));
+	records->rest = text_from(records->rest, size);
+}
+
+/* Files that were joined end to end have their byte-order marks in the middle. */
+static void skip_gap(struct records *records)
+{
+	do
+		advance(records, records->rest.size - text_trim_start(records->rest).size);
+	while (text_skip(&records->rest, BYTE_ORDER_MARK) || (records->started && text_skip(&records->rest, ",")));
+}
+
+/* The size of the object that starts the text; or of as much as can belong to it, for the parser to complain of. */
+static size_t object_size(struct bytes text)
+{
+	size_t depth = 0;
+	bool in_string = false;
+
+	for (size_t at = 0; at < text.size; at++) {
+		char c = text.data[at];
+
+		if (c == '\n' && in_string)
+			return at;
+		if (in_string && c == '\\')
+			at++;
+		else if (c == '"')
+			in_string = !in_string;
+		else if (!in_string && c == '{')
+			depth++;
+		else if (!in_string && c == '}' && --depth == 0)
+			return at + 1;
+	}
+	return text.size;
+}
+
+static int parse(struct record *record, struct error *err)
+{
+	size_t valid = utf8_valid_prefix(record->text);
+	auto_buffer struct buffer copy = {0};
+	struct json_problem problem;
+
+	if (valid < record->text.size)
+		return error_set(err, 0, "line %zu: the text is not UTF-8",
+				 record->line + count_lines(text_until(record->text, valid)));
+	text_append(&copy, record->text);
+	if (copy.failed)
+		return error_set(err, ENOMEM, "line %zu", record->line);
+	if (json_parse(&copy, &(struct json_limits){ROW_MAX_DEPTH, INT32_MAX}, &record->object, &problem) == 0)
+		return 1;
+	return error_set(err, 0, "line %zu: the object that starts here is not valid JSON (%s, %zu bytes in)",
+			 record->line, problem.reason, problem.offset);
+}
+
+int records_next(struct records *records, struct record *record, struct error *err)
+{
+	*record = (struct record){0};
+	skip_gap(records);
+	if (!records->started && (records->in_array = text_skip(&records->rest, "[")))
+		skip_gap(records);
+	records->started = true;
+	if (records->in_array && text_skip(&records->rest, "]")) {
+		records->in_array = false;
+		skip_gap(records);
+	}
+	record->line = records->line;
+	if (!records->rest.size)
+		return records->in_array ? error_set(err, 0, "line %zu: the array is never closed", record->line) : 0;
+	if (*records->rest.data != '{')
+		return error_set(err, 0, "line %zu: expected a JSON object", record->line);
+	record->text = text_until(records->rest, object_size(records->rest));
+	advance(records, record->text.size);
+	return parse(record, err);
+}

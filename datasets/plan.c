@@ -1,0 +1,169 @@
+#include "datasets/plan.h"
+
+#include "core/job/path.h"
+#include "datasets/extract/natural.h"
+
+#include <sodium.h>
+
+struct extraction plan_pick(struct problem *problem, const struct answer *answer, const char *language)
+{
+	struct extraction best = extract_pick(&problem->pool, answer->text, language);
+	int64_t best_priority = best.kind == BLOCK_EMPTY ? INT64_MIN : (int64_t)best.kind;
+
+	for (size_t i = 0; answer->custom_blocks && i < json_object_array_length(answer->custom_blocks); i++) {
+		json_object *block = json_object_array_get_idx(answer->custom_blocks, i);
+		int64_t priority = json_object_get_int64(json_object_array_get_idx(block, 0));
+		bool in_language = text_is(json_bytes(json_object_array_get_idx(block, 2)), language);
+
+		if (priority > best_priority || (priority == best_priority && in_language && !best.in_language)) {
+			best.code = json_bytes(json_object_array_get_idx(block, 1));
+			best.in_language = in_language;
+			best_priority = priority;
+		}
+	}
+	return best;
+}
+
+struct judge_case *plan_cases(struct problem *problem, struct plan *plan, size_t count)
+{
+	struct judge_case *cases = pool_array(&problem->pool, count, sizeof *cases);
+
+	plan->family = FAMILY_CASES;
+	plan->task.cases = cases;
+	plan->task.case_count = cases ? count : 0;
+	return cases;
+}
+
+void plan_check_function(struct problem *problem, const struct plan *plan, const char *path)
+{
+	struct bytes rest = plan->task.function;
+
+	text_take_word(&rest);
+	if (rest.size)
+		problem_refuse(problem, REFUSAL_ROW, "field '%s' must be an identifier", path);
+}
+
+void plan_assertions(struct problem *problem, struct plan *plan, struct bytes code, struct bytes tests)
+{
+	struct bytes guard = problem_text_or(problem, "extra.guard", guard_name(plan->task.guard));
+	struct judge_case *test = plan_cases(problem, plan, 1);
+
+	if (!text_among(guard, "isolated completion"))
+		problem_refuse(problem, REFUSAL_OPTIONS, "config.extra.guard must be 'isolated' or 'completion'");
+	if (!text_trim(tests).size)
+		problem_refuse(problem, REFUSAL_ROW, "the row has no tests");
+	if (test)
+		*test = (struct judge_case){.kind = CASE_ASSERTION, .input = tests};
+	plan->language = "python";
+	plan->task.guard = text_is(guard, "isolated") ? GUARD_ISOLATED : GUARD_COMPLETION;
+	plan->task.program.code = code;
+	plan->full_code = text_fill(&problem->pool, "{}\n{}", code, tests);
+	plan->row_source = text_fill(&problem->pool, "{}\n{}", plan->task.helpers, tests);
+}
+
+void plan_program(struct problem *problem, struct plan *plan, const char *language, struct bytes head,
+		  struct bytes tests)
+{
+	plan->family = FAMILY_PROGRAM;
+	plan->language = language;
+	plan->head = head;
+	plan->tests = plan->row_source = tests;
+	plan->full_code = text_fill(&problem->pool, "{}{}", head, tests);
+}
+
+struct bytes plan_nonce(struct problem *problem)
+{
+	unsigned char random[12];
+	char hex[2 * sizeof random + 1];
+
+	randombytes_buf(random, sizeof random);
+	return text_fill(&problem->pool, "{}", bytes_of(sodium_bin2hex(hex, sizeof hex, random, sizeof random)));
+}
+
+void plan_file(struct problem *problem, struct plan *plan, struct bytes path, struct bytes data)
+{
+	struct job *job = &plan->task.program;
+	size_t limit = (size_t)problem->config->max_files, at = 0;
+	char resolved[SANDBOX_PATH_SIZE];
+	struct error err;
+
+	if (path_resolve(path, resolved, &err) < 0 || path_check_writable(problem->config, resolved, &err) < 0) {
+		problem_refuse(problem, REFUSAL_ROW, "field 'test.asset': %s", err.text);
+		return;
+	}
+	if (!job->files && !(job->files = pool_array(&problem->pool, limit, sizeof *job->files)))
+		return;
+	while (at < job->file_count && strcmp(job->files[at].path, resolved) != 0)
+		at++;
+	if (at == limit) {
+		problem_refuse(problem, REFUSAL_ROW, "field 'test.asset': more than %zu files", limit);
+		return;
+	}
+	((struct job_file *)job->files)[at] = (struct job_file){text_string(&problem->pool, bytes_of(resolved)), data};
+	job->file_count += at == job->file_count;
+}
+
+void plan_assets(struct problem *problem, struct plan *plan)
+{
+	json_object *assets = problem_container_or_null(problem, "test.asset", json_type_object);
+
+	if (!assets)
+		return;
+	json_object_object_foreach (assets, path, value) {
+		if (!value || strstr(path, "IGNORE_THIS_FILE") || problem_refused(problem))
+			continue;
+		bool is_text = json_object_is_type(value, json_type_string);
+		struct bytes encoded = is_text ? json_bytes(value) : TEXT("");
+		unsigned char *data = pool_array(&problem->pool, encoded.size + 1, 1);
+		size_t size = 0;
+
+		if (!is_text || !data ||
+		    sodium_base642bin(data, encoded.size, encoded.data, encoded.size, " \t\r\n", &size, NULL,
+				      sodium_base64_VARIANT_ORIGINAL) < 0)
+			problem_refuse(problem, REFUSAL_ROW, "field 'test.asset': '%.100s' is not base64", path);
+		else
+			plan_file(problem, plan, bytes_of(path), (struct bytes){(const char *)data, size});
+	}
+}
+
+#define JAVA_MAX_TYPES 64
+#define JAVA_MAX_NAME 200
+#define JAVA_MAX_IMPORT_BYTES 65536
+
+/* Returns false for source that no honest answer resembles: each file repeats the imports. */
+static bool add_java_types(struct problem *problem, struct plan *plan, struct bytes source, struct buffer *listing)
+{
+	struct pool *pool = &problem->pool;
+	struct bytes imports = java_imports(pool, source);
+	struct java_type type;
+
+	for (int count = 0; java_next_type(&source, &type); count++) {
+		if (count == JAVA_MAX_TYPES || type.name.size > JAVA_MAX_NAME || imports.size > JAVA_MAX_IMPORT_BYTES)
+			return false;
+		struct bytes name = text_fill(pool, "{}.java", type.name);
+		struct bytes text = text_fill(pool,
+					      "import org.junit.jupiter.api.Test;\n"
+					      "import static org.junit.jupiter.api.Assertions.*;\n{}\n{}\n",
+					      imports, type.declaration);
+
+		plan_file(problem, plan, name, text);
+		text_append(listing, text_fill(pool, "// {}\n\n{}\n\n", name, text));
+	}
+	return true;
+}
+
+void plan_junit(struct problem *problem, struct plan *plan, struct bytes completion, struct bytes tests)
+{
+	struct buffer listing = {0};
+
+	plan_program(problem, plan, "junit", TEXT(""), TEXT(""));
+	plan->row_source = tests;
+	plan->extracted_code = natural_java(&problem->pool, completion);
+	/* Later files replace earlier ones, so the answer cannot stand in for a test or an asset. */
+	if (!add_java_types(problem, plan, plan->extracted_code, &listing))
+		plan->objection = "the answer declares too many types or imports";
+	plan_assets(problem, plan);
+	if (!add_java_types(problem, plan, tests, &listing))
+		problem_refuse(problem, REFUSAL_ROW, "field 'test.code' declares too many types or imports");
+	plan->full_code = pool_keep(&problem->pool, &listing);
+}

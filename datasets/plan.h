@@ -1,0 +1,75 @@
+/* What a class makes of a row and an answer: everything that is needed to judge it. Making a plan runs nothing. */
+#pragma once
+
+#include "datasets/extract/extract.h"
+#include "datasets/judge/judge.h"
+#include "datasets/problem.h"
+
+#define MARK "#<INSERT>"
+
+struct answer {
+	struct bytes text;
+	json_object *custom_blocks; /* what the client's extraction logic found, as [priority, code, language] */
+};
+
+enum family {
+	FAMILY_PROGRAM, /* the answer is joined with tests into one program, which must prove that they ran */
+	FAMILY_CASES,   /* the judge runs `task`: Python assertions, or cases whose results are compared outside */
+	FAMILY_TEXT,    /* nothing runs: the answer is right unless `objection` is set */
+};
+
+struct evaluation;
+
+/* Everything belongs to the problem. */
+struct plan {
+	enum family family;
+	const char *language;
+	const char *objection; /* why the answer is wrong whatever it would do */
+
+	/* For the reply. NULL data is null. */
+	struct bytes extracted_code, full_code, test_code;
+	const char *extracted_type;
+
+	/* Its `program` has the files in both families that run. The time limits start as the class's. */
+	struct judge_task task;
+
+	/* FAMILY_PROGRAM runs `head`, which has the answer, and then `tests`, which comes from the row. */
+	struct bytes head, tests;
+	const char *fetch; /* a file for `describe` to read, or NULL */
+	/* Optional. Says why a run that succeeded is wrong all the same, or returns NULL. */
+	const char *(*review)(const struct plan *plan, const struct result *result);
+	struct bytes expected_mark; /* for `review` */
+
+	/* The row's own source. A library that it names and the host lacks is our failure, not the answer's. */
+	struct bytes row_source;
+
+	/* Optional. Adds what is special to the class to a finished evaluation. */
+	void (*describe)(struct problem *problem, struct evaluation *evaluation);
+};
+
+/* extract_pick(), with the client's own candidates. */
+struct extraction plan_pick(struct problem *problem, const struct answer *answer, const char *language);
+
+/* Plans Python assertions, under the isolated guard unless `extra.guard` or the tests themselves rule it out. */
+void plan_assertions(struct problem *problem, struct plan *plan, struct bytes code, struct bytes tests);
+
+void plan_program(struct problem *problem, struct plan *plan, const char *language, struct bytes head,
+		  struct bytes tests);
+
+/* Makes room for FAMILY_CASES' cases. NULL when memory has run out. */
+struct judge_case *plan_cases(struct problem *problem, struct plan *plan, size_t count);
+
+/* Refuses a row whose `task.function`, read from `path`, is not an identifier. */
+void plan_check_function(struct problem *problem, const struct plan *plan, const char *path);
+
+/* Random letters and digits, for marking output as the tests' own. */
+struct bytes plan_nonce(struct problem *problem);
+
+/* Adds a file, replacing an earlier one of the same path. */
+void plan_file(struct problem *problem, struct plan *plan, struct bytes path, struct bytes data);
+
+/* Adds the files of `test.asset`, an object of path to base64. */
+void plan_assets(struct problem *problem, struct plan *plan);
+
+/* Plans a JUnit run of the types that the answer and the tests declare, one to a file. */
+void plan_junit(struct problem *problem, struct plan *plan, struct bytes completion, struct bytes tests);

@@ -1,0 +1,255 @@
+#include "datasets/problem.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#define OPTIONS_PREFIX "extra."
+
+void problem_refuse(struct problem *problem, enum refusal refusal, const char *format, ...)
+{
+	va_list args;
+
+	if (problem->refusal)
+		return;
+	problem->refusal = refusal;
+	va_start(args, format);
+	vsnprintf(problem->why.text, sizeof problem->why.text, format, args);
+	va_end(args);
+}
+
+bool problem_refused(struct problem *problem)
+{
+	if (problem->pool.failed) {
+		problem->refusal = REFUSAL_FAULT;
+		error_set(&problem->why, ENOMEM, "prepare the problem");
+	}
+	return problem->refusal != REFUSAL_NONE;
+}
+
+bool problem_fits(struct problem *problem, const struct buffer *filled)
+{
+	if ((int64_t)filled->size > problem->config->max_body_mb * MIB)
+		problem_refuse(problem, REFUSAL_OPTIONS,
+			       "prompt_template makes a prompt that is larger than max_body_mb");
+	return !problem_refused(problem);
+}
+
+void problem_free(struct problem *problem)
+{
+	json_release(&problem->row);
+	problem->row = NULL;
+	pool_free(&problem->pool);
+}
+
+static void refuse_value(struct problem *problem, struct bytes path, const char *complaint)
+{
+	bool option = text_starts(path, OPTIONS_PREFIX);
+
+	problem_refuse(problem, option ? REFUSAL_OPTIONS : REFUSAL_ROW, "field '%s%.*s' %s", option ? "config." : "",
+		       (int)path.size, path.data, complaint);
+}
+
+json_object *problem_parse(const struct problem *problem, struct bytes text)
+{
+	struct json_limits limits = {problem->config->max_json_depth, problem->config->max_json_containers};
+	auto_buffer struct buffer strict = {0};
+	const char *copied = text.data;
+	struct json_problem unused;
+	json_object *value = NULL;
+	bool in_string = false;
+
+	for (const char *c = text.data; c < text_end(text); c++) {
+		if (in_string && *c == '\\' && c + 1 < text_end(text)) {
+			c++;
+		} else if (in_string && (unsigned char)*c < ' ') {
+			text_append(&strict, text_between(copied, c));
+			buffer_printf(&strict, "\\u%04x", *c);
+			copied = c + 1;
+		} else if (*c == '"') {
+			in_string = !in_string;
+		}
+	}
+	text_append(&strict, text_between(copied, text_end(text)));
+	return !strict.failed && json_parse(&strict, &limits, &value, &unused) == 0 ? value : NULL;
+}
+
+/* A member or an element. With `decode`, a string that holds JSON is replaced by its value. */
+static json_object *step(struct problem *problem, json_object *parent, struct bytes name, bool decode)
+{
+	bool in_array = json_object_is_type(parent, json_type_array);
+	char key[128];
+
+	snprintf(key, sizeof key, "%.*s", (int)name.size, name.data);
+
+	size_t index = strtoul(key, NULL, 10);
+	json_object *value = in_array ? json_object_array_get_idx(parent, index) : json_object_object_get(parent, key);
+
+	if (!decode || in_array || !json_object_is_type(value, json_type_string))
+		return value;
+	if (!json_bytes(value).size || text_is(json_bytes(value), "null"))
+		return NULL;
+
+	json_object *decoded = problem_parse(problem, json_bytes(value));
+
+	if (!json_object_is_type(decoded, json_type_object) && !json_object_is_type(decoded, json_type_array)) {
+		json_object_put(decoded);
+		return value;
+	}
+	json_object_object_add(parent, key, decoded);
+	return decoded;
+}
+
+static json_object *walk(struct problem *problem, const char *path, bool decode_last)
+{
+	struct bytes rest = bytes_of(path);
+	json_object *value = text_skip(&rest, OPTIONS_PREFIX) ? problem->options.extra : problem->row;
+
+	while (value && rest.size) {
+		struct bytes name = text_before(rest, ".");
+
+		rest = text_after(rest, ".");
+		value = step(problem, value, name, rest.size || decode_last);
+		if (!value || !rest.size)
+			break;
+
+		json_type wanted = strchr("0123456789", *rest.data) ? json_type_array : json_type_object;
+
+		if (!json_object_is_type(value, wanted)) {
+			refuse_value(problem, text_between(path, text_end(name)),
+				     wanted == json_type_array ? "must be an array" : "must be an object");
+			return NULL;
+		}
+	}
+	return value;
+}
+
+json_object *problem_value(struct problem *problem, const char *path)
+{
+	return walk(problem, path, false);
+}
+
+const char *problem_path(struct problem *problem, const char *array, size_t index, const char *member)
+{
+	struct buffer path = {0};
+
+	buffer_printf(&path, "%s.%zu%s%s", array, index, *member ? "." : "", member);
+	return pool_keep(&problem->pool, &path).data;
+}
+
+static json_object *typed(struct problem *problem, const char *path, json_type type, bool required)
+{
+	static const char *const complaints[] = {
+		[json_type_string] = "must be a string",
+		[json_type_array] = "must be an array",
+		[json_type_object] = "must be an object",
+	};
+	json_object *value = walk(problem, path, type != json_type_string);
+
+	if (json_object_is_type(value, type))
+		return value;
+	if (value || required)
+		refuse_value(problem, bytes_of(path), value ? complaints[type] : "is missing");
+	return NULL;
+}
+
+struct bytes problem_text(struct problem *problem, const char *path)
+{
+	json_object *value = typed(problem, path, json_type_string, true);
+
+	return value ? json_bytes(value) : TEXT("");
+}
+
+struct bytes problem_text_or(struct problem *problem, const char *path, const char *otherwise)
+{
+	json_object *value = problem_value(problem, path);
+
+	/* Fusion's rows write false for examples that they lack. */
+	if (!value || (json_object_is_type(value, json_type_boolean) && !json_object_get_boolean(value)))
+		return bytes_of(otherwise);
+	return problem_text(problem, path);
+}
+
+json_object *problem_container(struct problem *problem, const char *path, json_type type)
+{
+	return typed(problem, path, type, true);
+}
+
+json_object *problem_container_or_null(struct problem *problem, const char *path, json_type type)
+{
+	return typed(problem, path, type, false);
+}
+
+bool problem_flag(struct problem *problem, const char *path)
+{
+	json_object *value = problem_value(problem, path);
+
+	if (value && !json_object_is_type(value, json_type_boolean) && !json_object_is_type(value, json_type_int))
+		refuse_value(problem, bytes_of(path), "must be true or false");
+	return json_object_get_boolean(value);
+}
+
+static bool is_number(json_object *value)
+{
+	return json_object_is_type(value, json_type_int) || json_object_is_type(value, json_type_double);
+}
+
+double problem_number_or(struct problem *problem, const char *path, double otherwise)
+{
+	json_object *value = problem_value(problem, path);
+
+	if (is_number(value) && json_object_get_double(value) >= 0 && json_object_get_double(value) < 1e9)
+		return json_object_get_double(value);
+	if (value)
+		refuse_value(problem, bytes_of(path), "must be a number from 0 to 1e9");
+	return otherwise;
+}
+
+size_t problem_count(struct problem *problem, const char *path)
+{
+	json_object *array = problem_container(problem, path, json_type_array);
+	size_t count = array ? json_object_array_length(array) : 0;
+
+	if (count && count <= PROBLEM_MAX_CASES)
+		return count;
+	refuse_value(problem, bytes_of(path), count ? "has more than 10000 elements" : "is empty");
+	return 0;
+}
+
+bool problem_id_key(struct pool *pool, json_object *id, struct bytes *key)
+{
+	struct buffer digits = {0};
+
+	if (json_object_is_type(id, json_type_string)) {
+		*key = json_bytes(id);
+		return true;
+	}
+	if (!is_number(id))
+		return false;
+
+	double number = json_object_get_double(id);
+
+	if (number != floor(number) || fabs(number) > 9e18)
+		return false;
+	buffer_printf(&digits, "%" PRId64, json_object_get_int64(id));
+	*key = pool_keep(pool, &digits);
+	return true;
+}
+
+json_object *problem_id(struct problem *problem)
+{
+	static const char *const columns[] = {"id", "task_id", "name"};
+	struct bytes key;
+
+	for (size_t i = 0; i < COUNT(columns); i++) {
+		json_object *id = problem_value(problem, columns[i]);
+
+		if (problem_id_key(&problem->pool, id, &key))
+			return id;
+		if (id)
+			refuse_value(problem, bytes_of(columns[i]), "must be a string or a whole number");
+	}
+	refuse_value(problem, TEXT("id"), "is missing");
+	return NULL;
+}

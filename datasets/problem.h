@@ -1,0 +1,83 @@
+/* One row of a dataset, with the caller's options. Whatever is wrong with either is recorded in the problem, the
+ * first time, and reading goes on with empty values: a recipe runs straight through and is checked once. */
+#pragma once
+
+#include "core/config/config.h"
+#include "datasets/extract/text.h"
+#include "datasets/json/json.h"
+#include "store/datasets.h"
+
+#define ROW_MAX_DEPTH 64
+
+struct dataset {
+	char name[DATASET_NAME_SIZE]; /* after aliases */
+	const struct dataset_class *class;
+};
+
+/* Sandbox Fusion's `config`. Anything may be zero. */
+struct problem_options {
+	const struct language *language;
+	struct bytes locale, extract_logic;
+	bool fewshot;
+	int64_t compile_us, run_us;
+	json_object *extra;
+};
+
+enum refusal {
+	REFUSAL_NONE,
+	REFUSAL_ROW,         /* the row lacks a column, or has a wrong one */
+	REFUSAL_OPTIONS,     /* the options do not suit the class */
+	REFUSAL_NOT_FOUND,   /* no such dataset or row */
+	REFUSAL_UNAVAILABLE, /* something has to be installed */
+	REFUSAL_FAULT,       /* a sandbox or the database failed, or memory ran out */
+};
+
+struct problem {
+	const struct config *config;
+	struct store *store; /* may be NULL */
+	struct dataset dataset;
+	struct problem_options options;
+	json_object *row; /* owned. Columns that hold JSON as a string are decoded in place when first read. */
+
+	struct pool pool;
+	enum refusal refusal;
+	struct error why;
+};
+
+#define auto_problem __attribute__((cleanup(problem_free)))
+
+void problem_refuse(struct problem *problem, enum refusal refusal, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+bool problem_refused(struct problem *problem);
+
+/* Refuses a template whose filling has grown past the size of a request. */
+bool problem_fits(struct problem *problem, const struct buffer *filled);
+
+/* Releases the row and the pool. The problem can then take another row. */
+void problem_free(struct problem *problem);
+
+/* A path is members and indices joined by dots, as in "test.3.input.stdin"; one that starts with "extra." reads the
+ * options instead of the row. Null counts as absent. */
+json_object *problem_value(struct problem *problem, const char *path);
+const char *problem_path(struct problem *problem, const char *array, size_t index, const char *member);
+
+/* These refuse a value of another type. The first of each pair refuses an absent one too. */
+struct bytes problem_text(struct problem *problem, const char *path);
+struct bytes problem_text_or(struct problem *problem, const char *path, const char *otherwise);
+json_object *problem_container(struct problem *problem, const char *path, json_type type);
+json_object *problem_container_or_null(struct problem *problem, const char *path, json_type type);
+bool problem_flag(struct problem *problem, const char *path);
+double problem_number_or(struct problem *problem, const char *path, double otherwise); /* not negative */
+
+/* The length of an array that must have from 1 to PROBLEM_MAX_CASES elements. */
+#define PROBLEM_MAX_CASES 10000
+size_t problem_count(struct problem *problem, const char *path);
+
+/* Parses JSON that may have raw control characters in its strings. NULL if it is not JSON. */
+json_object *problem_parse(const struct problem *problem, struct bytes text);
+
+/* The row's id: its `id`, `task_id` or `name`. Borrowed; NULL, and refused, when there is none. */
+json_object *problem_id(struct problem *problem);
+
+/* An id as text, by which 11, 11.0 and "11" are the same. False for anything but a string or a whole number. */
+bool problem_id_key(struct pool *pool, json_object *id, struct bytes *key);

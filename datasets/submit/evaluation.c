@@ -1,0 +1,181 @@
+#include "datasets/submit/evaluation.h"
+
+#include "core/base/clock.h"
+#include "datasets/catalog.h"
+#include "datasets/submit/client_code.h"
+#include "datasets/submit/libraries.h"
+#include "datasets/submit/proof.h"
+
+/* With many cases, the reply would otherwise hold every byte that each of them printed. */
+#define KEPT_OUTPUT_BYTES ((size_t)256 * 1024)
+
+const struct language *evaluation_language(struct problem *problem, const struct sandboxes *sandboxes, const char *name)
+{
+	const struct language *language = language_find(&problem->config->languages, name);
+
+	if (!language && proof_knows(name))
+		problem_refuse(problem, REFUSAL_UNAVAILABLE, "no toolchain is set up for %s: add it to languages_file",
+			       name);
+	else if (!language)
+		problem_refuse(problem, REFUSAL_ROW, "the row asks for the unknown language '%.40s'", name);
+	else if (!sandboxes->admit(sandboxes->runner.context, language))
+		problem_refuse(problem, REFUSAL_UNAVAILABLE, "%s cannot be run now", name);
+	return problem_refused(problem) ? NULL : language;
+}
+
+static bool refuse_if_ours(struct problem *problem, const struct result *result)
+{
+	if (result->faulted)
+		problem_refuse(problem, REFUSAL_FAULT, "%s", result->fault.text);
+	else if (result->cancelled)
+		problem_refuse(problem, REFUSAL_FAULT, "the request was cancelled");
+	return problem_refused(problem);
+}
+
+bool evaluation_run_job(struct problem *problem, const struct sandboxes *sandboxes, const struct job *job,
+			struct result *result)
+{
+	if (problem_refused(problem))
+		return false;
+	sandboxes->runner.run(sandboxes->runner.context, job, result, 1, NULL, NULL);
+	return !refuse_if_ours(problem, result);
+}
+
+/* Fusion's reply has a run for every verdict, so one is made up where nothing had to run. */
+static void decide_without_running(struct evaluation *evaluation)
+{
+	struct case_outcome *outcome = evaluation->outcomes;
+	const char *objection = evaluation->plan.objection;
+
+	outcome->verdict = objection ? VERDICT_WRONG_ANSWER : VERDICT_ACCEPTED;
+	outcome->result.run = (struct step){
+		.end = STEP_EXITED, .code = objection != NULL, .cpu_us = UNMEASURED, .memory_bytes = UNMEASURED};
+	evaluation->message = objection;
+}
+
+static void run_program(struct problem *problem, const struct sandboxes *sandboxes, struct evaluation *evaluation)
+{
+	static const enum verdict verdicts[] = {
+		[REASON_NONE] = VERDICT_ACCEPTED,
+		[REASON_EXIT_CODE] = VERDICT_WRONG_ANSWER,
+		[REASON_SIGNAL] = VERDICT_WRONG_ANSWER, /* assert() aborts */
+		[REASON_COMPILE_ERROR] = VERDICT_COMPILE_ERROR,
+		[REASON_TIME_LIMIT] = VERDICT_TIMEOUT,
+		[REASON_MEMORY_LIMIT] = VERDICT_MEMORY_LIMIT,
+		[REASON_OUTPUT_LIMIT] = VERDICT_OUTPUT_LIMIT,
+		[REASON_CANCELLED] = VERDICT_SKIPPED,
+	};
+	struct plan *plan = &evaluation->plan;
+	struct case_outcome *outcome = evaluation->outcomes;
+	struct proof proof;
+
+	proof_arrange(problem, plan, &proof);
+	if (!evaluation_run_job(problem, sandboxes, &proof.job, &outcome->result))
+		return;
+	outcome->verdict = verdicts[result_reason(&outcome->result)];
+	if (outcome->verdict != VERDICT_ACCEPTED)
+		return;
+	evaluation->message = proof_review(&proof, &outcome->result);
+	if (!evaluation->message && plan->review)
+		evaluation->message = plan->review(plan, &outcome->result);
+	if (evaluation->message)
+		outcome->verdict = VERDICT_WRONG_ANSWER;
+}
+
+static void run_cases(struct problem *problem, const struct sandboxes *sandboxes, struct evaluation *evaluation)
+{
+	struct judge_task *task = &evaluation->plan.task;
+
+	if (task->checker.language && !evaluation_language(problem, sandboxes, task->checker.language->id))
+		return;
+	task->checker.compile_us = task->checker.run_us = min64(sandboxes->max_us, 30 * SECOND_US);
+	task->checker.memory_bytes = sandboxes->memory_bytes;
+	if (task->case_count > 1)
+		task->keep_output_bytes = KEPT_OUTPUT_BYTES;
+	judge_run(&sandboxes->runner, task, evaluation->outcomes);
+	evaluation->guard = GUARD_ISOLATED;
+	for (size_t i = 0; i < task->case_count; i++)
+		if (task->cases[i].kind == CASE_ASSERTION && evaluation->outcomes[i].guard == GUARD_COMPLETION)
+			evaluation->guard = GUARD_COMPLETION;
+}
+
+static void run(struct problem *problem, const struct sandboxes *sandboxes, struct evaluation *evaluation)
+{
+	const struct problem_options *options = &problem->options;
+	struct plan *plan = &evaluation->plan;
+	struct job *job = &plan->task.program;
+
+	job->compile_us = options->compile_us ? options->compile_us : min64(job->compile_us, sandboxes->max_us);
+	job->run_us = options->run_us ? options->run_us : min64(job->run_us, sandboxes->max_us);
+	job->memory_bytes = sandboxes->memory_bytes;
+	job->language = evaluation_language(problem, sandboxes, plan->language);
+	if (job->language)
+		(plan->family == FAMILY_PROGRAM ? run_program : run_cases)(problem, sandboxes, evaluation);
+}
+
+static void conclude(struct problem *problem, const struct sandboxes *sandboxes, struct evaluation *evaluation)
+{
+	struct judge_summary summary = judge_summarise(evaluation->outcomes, evaluation->outcome_count);
+	const struct case_outcome *deciding = summary.deciding;
+
+	evaluation->verdict = summary.verdict;
+	if (!deciding)
+		return;
+	if (summary.verdict == VERDICT_SANDBOX_ERROR)
+		problem_refuse(problem, REFUSAL_FAULT, "%s", deciding->result.fault.text);
+	else if (summary.verdict == VERDICT_SKIPPED)
+		problem_refuse(problem, REFUSAL_FAULT, "the request was cancelled");
+	else if (evaluation->plan.task.program.language)
+		libraries_check(problem, sandboxes, &evaluation->plan, deciding);
+	if (summary.verdict == VERDICT_CHECKER_ERROR)
+		problem_refuse(problem, REFUSAL_ROW, "the row's tests or checker are broken: %.300s",
+			       buffer_bytes(&deciding->message).data);
+	if (!evaluation->message && deciding->message.size)
+		evaluation->message = deciding->message.data;
+}
+
+void evaluation_run(struct problem *problem, const struct sandboxes *sandboxes, struct bytes completion,
+		    struct evaluation *evaluation)
+{
+	struct plan *plan = &evaluation->plan;
+
+	evaluation->custom_blocks = client_code_extract(problem, sandboxes, completion);
+	client_code_unpickle(problem, sandboxes);
+	if (problem_refused(problem))
+		return;
+	catalog_plan(problem, &(struct answer){completion, evaluation->custom_blocks}, plan);
+
+	bool runs = plan->family != FAMILY_TEXT && !plan->objection;
+	size_t count = runs && plan->family == FAMILY_CASES ? plan->task.case_count : 1;
+
+	evaluation->extra = json_object_new_object();
+	evaluation->guard = plan->family == FAMILY_PROGRAM ? GUARD_COMPLETION : plan->task.guard;
+	evaluation->outcomes = pool_array(&problem->pool, count, sizeof *evaluation->outcomes);
+	evaluation->listed = pool_array(&problem->pool, count, sizeof *evaluation->listed);
+	if (problem_refused(problem))
+		return;
+	evaluation->outcome_count = count;
+	if (runs)
+		run(problem, sandboxes, evaluation);
+	else
+		decide_without_running(evaluation);
+	if (!problem_refused(problem))
+		conclude(problem, sandboxes, evaluation);
+	if (problem_refused(problem))
+		return;
+	for (size_t i = 0; i < count && evaluation->outcomes[i].verdict != VERDICT_SKIPPED; i++)
+		evaluation->listed[evaluation->listed_count++].outcome = &evaluation->outcomes[i];
+	if (plan->describe)
+		plan->describe(problem, evaluation);
+}
+
+void evaluation_free(struct evaluation *evaluation)
+{
+	for (size_t i = 0; i < evaluation->outcome_count; i++)
+		json_object_put(evaluation->listed[i].info);
+	if (evaluation->outcome_count)
+		judge_outcomes_free(evaluation->outcomes, evaluation->outcome_count);
+	json_object_put(evaluation->extra);
+	json_object_put(evaluation->custom_blocks);
+	*evaluation = (struct evaluation){0};
+}

@@ -1,0 +1,9 @@
+/* Tells a failure of the answer from a library that the row needs and the host lacks. */
+#pragma once
+
+#include "datasets/submit/evaluation.h"
+
+/* If the failure names such a library, tries to load it in a sandbox of its own, where the answer cannot forge the
+ * complaint, and refuses the problem if that fails. */
+void libraries_check(struct problem *problem, const struct sandboxes *sandboxes, const struct plan *plan,
+		     const struct case_outcome *failure);
