@@ -1,0 +1,231 @@
+/* proctor dataset add, list, remove and check. */
+#include "datasets/catalog.h"
+#include "datasets/import/import.h"
+#include "datasets/import/records.h"
+#include "datasets/import/upstream.h"
+#include "datasets/rows.h"
+#include "fcgi/cli/submissions.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define DOWNLOAD_LIMIT ((size_t)64 * MIB)
+#define LIST_FORMAT "%-28s %8s  %-24s %s\n"
+
+static int download(const struct invocation *call, struct stored_dataset *set, struct buffer *text, struct error *err)
+{
+	const char *name = call->arguments[0];
+	const struct upstream *upstream = upstream_find(name);
+	char sha256[DATASET_SHA256_SIZE];
+
+	if (!upstream)
+		return error_set(err, 0,
+				 "only humaneval and mbpp can be downloaded: run `proctor dataset add %s --from FILE`",
+				 name);
+	snprintf(set->source, sizeof set->source, "%s/%s", cli_flag(call, "mirror") ?: upstream->directory,
+		 upstream->file);
+	if (client_download(set->source, DOWNLOAD_LIMIT, text, err) < 0 ||
+	    records_unpack(text, DOWNLOAD_LIMIT, err) < 0)
+		return error_wrap(err, "%s was not added (with no network, use --from FILE)", name);
+	import_checksum(buffer_bytes(text), sha256);
+	if (strcmp(sha256, upstream->sha256) != 0)
+		return error_set(err, 0, "%s has the checksum %s, not %s; nothing was added", upstream->file, sha256,
+				 upstream->sha256);
+	printf("Downloaded %s.\n", upstream->credit);
+	return 0;
+}
+
+static int run_add(struct invocation *call, struct error *err)
+{
+	const char *path = cli_flag(call, "from"), *name = call->arguments[0];
+	auto_store struct store *store = cli_open_store(call, err);
+	auto_buffer struct buffer text = {0};
+	auto_import struct import import = {0};
+	struct stored_dataset *set = &import.set, old;
+
+	if (!store || (path ? records_read_file(path, &text, err) : download(call, set, &text, err)) < 0)
+		return -1;
+	if (path)
+		snprintf(set->source, sizeof set->source, "%s", path);
+	if (import_read(&import, call->config, name, cli_flag(call, "type"), buffer_bytes(&text), err) < 0)
+		return error_wrap(err, "%s", set->source);
+
+	int found = cli_flag(call, "replace") ? 0 : dataset_find(store, set->name, &old, err);
+
+	if (found > 0 && (strcmp(old.sha256, set->sha256) != 0 || strcmp(old.type, set->type) != 0))
+		return error_set(err, 0, "'%s' exists already, with other rows: add --replace to replace it", name);
+	if (found < 0 || (!found && dataset_save(store, set, import.rows, cli_flag(call, "replace"), err) < 0))
+		return -1;
+	printf("%s '%s': %" PRId64 " problem%s, as %s.\n", found ? "Already have" : "Added", name, set->row_count,
+	       set->row_count == 1 ? "" : "s", set->type);
+	return 0;
+}
+
+static void print_set(const struct stored_dataset *set, __attribute__((unused)) void *context)
+{
+	char count[24];
+
+	snprintf(count, sizeof count, "%" PRId64, set->row_count);
+	printf(LIST_FORMAT, set->name, count, set->type, set->source);
+}
+
+static int run_list(struct invocation *call, struct error *err)
+{
+	auto_store struct store *store = cli_open_store(call, err);
+	struct stored_dataset set = {.name = DATASET_STARTER, .type = "ProctorDataset", .source = "built in"};
+	struct dataset dataset;
+
+	if (!store)
+		return -1;
+	printf(LIST_FORMAT, "NAME", "PROBLEMS", "CLASS", "SOURCE");
+	set.row_count = rows_starter_count();
+	print_set(&set, NULL);
+	if (dataset_list(store, print_set, NULL, err) < 0)
+		return -1;
+	for (const struct upstream *upstream = NULL; (upstream = upstream_next(upstream));) {
+		catalog_lookup(bytes_of(upstream->name), &dataset);
+		if (dataset_find(store, dataset.name, &set, err) == 0)
+			printf("Not added yet: `proctor dataset add %s` downloads %s.\n", upstream->name,
+			       upstream->credit);
+	}
+	return 0;
+}
+
+static int run_remove(struct invocation *call, struct error *err)
+{
+	const char *name = call->arguments[0];
+	auto_store struct store *store = cli_open_store(call, err);
+	struct dataset dataset;
+	int removed = -1;
+
+	if (strcmp(name, DATASET_STARTER) == 0)
+		return error_set(err, 0, "'%s' is built in", name);
+	if (store)
+		removed = catalog_lookup(bytes_of(name), &dataset) ? dataset_remove(store, dataset.name, err) : 0;
+	if (removed <= 0)
+		return removed < 0 ? -1
+				   : error_set(err, 0, "there is no dataset '%s': see `proctor dataset list`", name);
+	printf("Removed '%s'.\n", name);
+	return 0;
+}
+
+struct references {
+	struct pool pool;
+	struct buffer samples;
+	size_t missing;
+};
+
+static void keep_reference(struct problem *problem, void *context)
+{
+	struct references *references = context;
+	struct bytes text = problem_text_or(problem, problem->dataset.class->reference, ""), key = TEXT("");
+
+	/* CRUXEval-X has a test with a hole where CRUXEval has the answer. */
+	if (!text.size || (problem->dataset.class->flags & CLASS_TWO_MODES && text_has(text, "????"))) {
+		references->missing++;
+		return;
+	}
+	problem_id_key(&problem->pool, problem_id(problem), &key);
+
+	struct sample sample = {.key = text_fill(&references->pool, "{}", key),
+				.text = text_fill(&references->pool, "{}", text)};
+
+	buffer_append(&references->samples, &sample, sizeof sample);
+}
+
+/* The options that a class cannot be judged without. */
+static void add_needed_options(struct submissions *submissions, const struct dataset_class *class)
+{
+	auto_json json_object *options = json_tokener_parse(buffer_bytes(&submissions->options).data);
+
+	if (class->flags & CLASS_TWO_MODES)
+		json_put(json_object_object_get(options, "extra"), "mode", json_word("output"));
+	if (class->flags & CLASS_NEEDS_LANGUAGE && !json_object_object_get(options, "language"))
+		json_put(options, "language", json_word(LANGUAGE_DEFAULT));
+	buffer_free(&submissions->options);
+	buffer_append_text(&submissions->options, json_object_to_json_string(options));
+}
+
+static int report_check(const struct sample *samples, size_t count, size_t missing)
+{
+	size_t accepted = 0, isolated = 0, unjudged = 0;
+
+	for (const struct sample *sample = samples; sample < samples + count; sample++) {
+		accepted += sample_is(sample, "accepted");
+		unjudged += sample_is(sample, VERDICT_UNJUDGED);
+		isolated += sample_is(sample, "accepted") && strcmp(sample->guard, "isolated") == 0;
+		if (!sample_is(sample, "accepted"))
+			printf("%s: %s%s%s\n", sample->key.data, sample->verdict, *sample->message ? ": " : "",
+			       sample->message);
+	}
+	printf("%zu of %zu reference solutions accepted, %zu of them under the isolated guard.\n", accepted, count,
+	       isolated);
+	if (unjudged)
+		printf("%zu could not be judged, through no fault of theirs.\n", unjudged);
+	if (missing)
+		printf("%zu more problems have no reference solution.\n", missing);
+	return accepted == count ? 0 : 1;
+}
+
+static int check_references(struct invocation *call, struct references *references, struct error *err)
+{
+	const char *name = call->arguments[0];
+	auto_store struct store *store = cli_open_store(call, err);
+	auto_problem struct problem problem = {.config = call->config, .store = store};
+	auto_submissions struct submissions submissions = {0};
+
+	if (!store || submissions_init(&submissions, call, name, err) < 0)
+		return -1;
+	rows_choose_dataset(&problem, bytes_of(name), TEXT(""));
+	if (problem.refusal == REFUSAL_OPTIONS)
+		return error_set(err, 0, "there is no dataset '%s': see `proctor dataset list`", name);
+	rows_each(&problem, 0, INT64_MAX, ROWS_UNLISTED, keep_reference, references);
+	if (problem_refused(&problem))
+		return error_set(err, 0, "%s", problem.why.text);
+	if (references->pool.failed || references->samples.failed)
+		return error_set(err, ENOMEM, "read the reference solutions");
+
+	struct sample *samples = (struct sample *)references->samples.data;
+	size_t count = references->samples.size / sizeof *samples;
+
+	if (!count)
+		return error_set(err, 0, "no row of '%s' has a reference solution in '%s'", name,
+				 problem.dataset.class->reference);
+	add_needed_options(&submissions, problem.dataset.class);
+	return submissions_run(&submissions, samples, count, err) < 0
+		       ? -1
+		       : report_check(samples, count, references->missing);
+}
+
+static int run_check(struct invocation *call, struct error *err)
+{
+	struct references references = {0};
+	int status = check_references(call, &references, err);
+
+	buffer_free(&references.samples);
+	pool_free(&references.pool);
+	return status;
+}
+
+const struct command dataset_commands[] = {
+	{"dataset add",
+	 "NAME",
+	 "Download humaneval or mbpp, or import a file of problems",
+	 1,
+	 1,
+	 {{"from", "FILE", "JSON Lines or a JSON array, plain or gzip; - is standard input"},
+	  {"type", "CLASS", "the dataset class, if neither the name nor the columns tell"},
+	  {"mirror", "URL", "download from this directory instead of upstream's"},
+	  {"replace", NULL, "replace a set of the same name"}},
+	 run_add},
+	{"dataset list", "", "List the datasets that have rows", 0, 0, {{0}}, run_list},
+	{"dataset remove", "NAME", "Remove a dataset", 1, 1, {{0}}, run_remove},
+	{"dataset check",
+	 "NAME",
+	 "Judge a dataset's reference solutions, through a server",
+	 1,
+	 1,
+	 {SUBMISSION_FLAGS},
+	 run_check},
+	{0},
+};

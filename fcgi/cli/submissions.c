@@ -1,0 +1,216 @@
+#include "fcgi/cli/submissions.h"
+
+#include "core/base/clock.h"
+#include "datasets/extract/text.h"
+#include "datasets/json/json.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+#define DEFAULT_JOBS 8
+#define MAX_JOBS 256
+#define ATTEMPTS 3
+#define RETRY_US (250 * MS_US)
+#define BAR_WIDTH 30
+#define REDRAW_US (100 * MS_US)
+
+const char *string_member(json_object *object, const char *name)
+{
+	json_object *value = json_object_object_get(object, name);
+
+	return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : "";
+}
+
+int submissions_init(struct submissions *submissions, const struct invocation *call, const char *dataset,
+		     struct error *err)
+{
+	const char *jobs = cli_flag(call, "jobs"), *language = cli_flag(call, "language");
+	auto_json json_object *options = json_tokener_parse(cli_flag(call, "options") ?: "{}");
+	json_object *extra = json_object_object_get(options, "extra");
+	char *end = "";
+	long count = jobs ? strtol(jobs, &end, 10) : DEFAULT_JOBS;
+
+	if (*end || count < 1 || count > MAX_JOBS)
+		return error_set(err, 0, "--jobs must be a number from 1 to %d", MAX_JOBS);
+	if (!json_object_is_type(options, json_type_object) || (extra && !json_object_is_type(extra, json_type_object)))
+		return error_set(err, 0, "--options must be a JSON object, and so must its `extra`");
+	if (!extra)
+		json_put(options, "extra", json_object_new_object());
+	if (language)
+		json_put(options, "language", json_word(language));
+	submissions->dataset = dataset;
+	submissions->jobs = (int)count;
+	buffer_append_text(&submissions->options, json_object_to_json_string(options));
+	return client_init(&submissions->client, call, err);
+}
+
+void submissions_free(struct submissions *submissions)
+{
+	buffer_free(&submissions->options);
+}
+
+/* Parsed anew each time, since json-c's objects cannot be shared between threads. */
+static json_object *new_body(const struct submissions *submissions)
+{
+	json_object *body = json_object_new_object();
+
+	json_put(body, "dataset", json_text(bytes_of(submissions->dataset)));
+	json_put(body, "config", json_tokener_parse(buffer_bytes(&submissions->options).data));
+	return body;
+}
+
+int submissions_ask(const struct submissions *submissions, const char *route, json_object **reply, struct error *err)
+{
+	auto_json json_object *body = new_body(submissions);
+	int status = client_call(&submissions->client, route, body, reply, err);
+
+	if (status < 0)
+		return -1;
+	return status == 200 ? 0 : client_refusal(status, *reply, err);
+}
+
+static json_object *submit_body(const struct submissions *submissions, const struct sample *sample)
+{
+	json_object *body = new_body(submissions);
+	json_object *extra = json_object_object_get(json_object_object_get(body, "config"), "extra");
+	bool fenced = text_starts(sample->text, FENCE) || text_has(sample->text, "\n" FENCE);
+
+	if (!json_object_object_get(extra, "as_written"))
+		json_put(extra, "as_written", json_object_new_boolean(true));
+	/* A continuation may end with the fence that its prompt opened; a whole answer opens one as well. */
+	if (!json_object_object_get(extra, "is_freeform"))
+		json_put(extra, "is_freeform",
+			 json_object_new_boolean(sample->whole || (fenced && !text_is_space(*sample->text.data)) ||
+						 text_has(text_after(sample->text, FENCE), FENCE)));
+	json_put(body, "id", json_text(sample->key));
+	json_put(body, "completion", json_text(sample->text));
+	return body;
+}
+
+/* Why it failed: the judge's message, or else the last thing that the program or its compiler said. */
+static struct bytes explanation(json_object *reply)
+{
+	json_object *tests = json_object_object_get(reply, "tests");
+	size_t count = json_object_is_type(tests, json_type_array) ? json_object_array_length(tests) : 0;
+	json_object *run =
+		count ? json_object_object_get(json_object_array_get_idx(tests, count - 1), "exec_info") : NULL;
+	json_object *step = json_object_object_get(run, "run_result") ?: json_object_object_get(run, "compile_result");
+	const char *message = string_member(json_object_object_get(reply, "extra"), "message");
+	struct bytes text = text_trim(bytes_of(*message ? message : string_member(step, "stderr")));
+
+	return text_from(text, text_find_last(text, "\n") + 1);
+}
+
+static int judge_sample(const struct submissions *submissions, struct sample *sample, struct error *err)
+{
+	auto_json json_object *body = submit_body(submissions, sample);
+
+	for (int attempt = 1;; attempt++) {
+		auto_json json_object *reply = NULL;
+		int status = client_call(&submissions->client, "submit", body, &reply, err);
+		json_object *extra = json_object_object_get(reply, "extra");
+
+		if (status == 200 && *string_member(extra, "verdict")) {
+			struct bytes why = json_object_get_boolean(json_object_object_get(reply, "accepted"))
+						   ? TEXT("")
+						   : explanation(reply);
+
+			snprintf(sample->verdict, sizeof sample->verdict, "%s", string_member(extra, "verdict"));
+			snprintf(sample->guard, sizeof sample->guard, "%s", string_member(extra, "guard"));
+			snprintf(sample->message, sizeof sample->message, "%.*s", (int)why.size, why.data);
+			return 0;
+		}
+		if (status >= 0)
+			client_refusal(status, reply, err);
+		if ((status > 200 && status < 500 && status != 429) || (status < 0 && attempt == ATTEMPTS))
+			return error_wrap(err, "problem '%.*s'", (int)min64((int64_t)sample->key.size, 100),
+					  sample->key.data);
+		if (attempt == ATTEMPTS || strcmp(string_member(reply, "code"), "runtime_unavailable") == 0)
+			break;
+		clock_sleep_us(RETRY_US << attempt);
+	}
+	snprintf(sample->verdict, sizeof sample->verdict, VERDICT_UNJUDGED);
+	snprintf(sample->message, sizeof sample->message, "%.255s", err->text);
+	return 0;
+}
+
+struct batch {
+	const struct submissions *submissions;
+	struct sample *samples;
+	size_t count;
+
+	pthread_mutex_t lock;
+	size_t next, done, resumed, accepted;
+	int64_t started_us, drawn_us;
+	bool stopped;
+	struct error *err;
+};
+
+static void draw_progress(struct batch *batch)
+{
+	int64_t now_us = clock_now_us();
+	size_t filled = batch->done * BAR_WIDTH / batch->count;
+	double rate =
+		(double)(batch->done - batch->resumed) * (double)SECOND_US / (double)(now_us - batch->started_us + 1);
+
+	if (!isatty(STDERR_FILENO) || (now_us - batch->drawn_us < REDRAW_US && batch->done < batch->count))
+		return;
+	batch->drawn_us = now_us;
+	fputs("\r[", stderr);
+	for (size_t i = 0; i < BAR_WIDTH; i++)
+		fputc(i < filled ? '#' : '.', stderr);
+	fprintf(stderr, "] %zu/%zu, %zu accepted, %.0f/s, %.0f s left\033[K", batch->done, batch->count,
+		batch->accepted, rate, rate > 0 ? (double)(batch->count - batch->done) / rate : 0);
+}
+
+static void *work(void *context)
+{
+	struct batch *batch = context;
+	const struct submissions *submissions = batch->submissions;
+	struct error err;
+
+	pthread_mutex_lock(&batch->lock);
+	while (!batch->stopped && batch->next < batch->count) {
+		struct sample *sample = &batch->samples[batch->next++];
+
+		if (*sample->verdict)
+			continue;
+		pthread_mutex_unlock(&batch->lock);
+
+		int status = judge_sample(submissions, sample, &err);
+
+		pthread_mutex_lock(&batch->lock);
+		if (status == 0 && submissions->judged)
+			status = submissions->judged(submissions->context, sample, &err);
+		if (status < 0 && !batch->stopped)
+			*batch->err = err;
+		batch->stopped |= status < 0;
+		batch->done += status == 0;
+		batch->accepted += sample_is(sample, "accepted");
+		draw_progress(batch);
+	}
+	pthread_mutex_unlock(&batch->lock);
+	return NULL;
+}
+
+int submissions_run(const struct submissions *submissions, struct sample *samples, size_t count, struct error *err)
+{
+	struct batch batch = {submissions, samples, count, PTHREAD_MUTEX_INITIALIZER, .started_us = clock_now_us(),
+			      .err = err};
+	pthread_t threads[MAX_JOBS];
+	int started = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		batch.resumed = batch.done += *samples[i].verdict != '\0';
+		batch.accepted += sample_is(&samples[i], "accepted");
+	}
+	/* This thread works too, so failing to start others only slows things down. */
+	while (started < submissions->jobs - 1 && pthread_create(&threads[started], NULL, work, &batch) == 0)
+		started++;
+	work(&batch);
+	while (started > 0)
+		pthread_join(threads[--started], NULL);
+	if (batch.drawn_us)
+		fputc('\n', stderr);
+	return batch.stopped ? -1 : 0;
+}
