@@ -2,6 +2,7 @@
 # make run    serve on 127.0.0.1:8080      make lint   formatters, linters and type checks
 # make bench  speed against baselines      make soak   100,000 mixed jobs, watching for leaks
 # make test-cgroup2  the isolation tests on a cgroup v2 kernel, in QEMU
+# make test-datasets  every reference solution, and sample rows in the languages that compile slowly
 
 BUILD ?= build
 LISTEN ?= 127.0.0.1:8080
@@ -28,7 +29,7 @@ C_FILES := $(call find,core store datasets fcgi tests,*.[ch])
 PYTHON_SOURCES := $(call find,core datasets conf,*.py)
 SHELL_FILES := .ci/run $(call find,conf tests,*.sh)
 
-.PHONY: all run test unit lint format bench soak test-cgroup2 clean
+.PHONY: all run test unit lint format bench soak test-cgroup2 test-datasets clean
 all:
 	@conf/dependencies.sh build
 	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/proctor
@@ -72,11 +73,15 @@ run:
 unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do $$test; done
 
-PYTEST = $(SUDO) env PROCTOR=$(abspath $(BUILD)/proctor) PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
+PYTEST = $(SUDO) env PROCTOR=$(abspath $(BUILD)/proctor) PROCTOR_TEST_THOROUGH=$(THOROUGH) PYTHONDONTWRITEBYTECODE=1 \
+	$(PYTHON) -m pytest
 test:
 	@conf/dependencies.sh build run test
 	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/proctor unit
 	$(PYTEST) $(ARGS)
+
+test-datasets:
+	@$(MAKE) --no-print-directory test THOROUGH=1 ARGS="tests/e2e/test_dataset_*.py $(ARGS)"
 
 BENCH = $(SUDO) env PROCTOR=$(abspath $(BUILD)/proctor) PYTHONPATH=tests/e2e $(PYTHON) -B -u
 bench soak:
