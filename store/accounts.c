@@ -186,6 +186,6 @@ int key_authenticate(struct store *store, const char *key, struct caller *caller
 
 	return store_query(store,
 			   "SELECT " ACCOUNT_COLUMNS ", k.id, k.scope FROM keys k JOIN accounts a ON a.id = k.account "
-						     "WHERE k.hash = ? AND k.revoked_us IS NULL",
+			   "WHERE k.hash = ? AND k.revoked_us IS NULL",
 			   SQL_VALUES(hash_key(key, hash)), read_caller, caller, err);
 }

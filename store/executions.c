@@ -85,7 +85,7 @@ int execution_list(struct store *store, int64_t account, const char *cursor, int
 	/* "~" sorts after every id. */
 	return store_query(store,
 			   "SELECT " COLUMNS " FROM executions INDEXED BY executions_by_account WHERE account = ? AND "
-					     "id < ? ORDER BY id DESC LIMIT ?",
+			   "id < ? ORDER BY id DESC LIMIT ?",
 			   SQL_VALUES(sql_int(account), sql_text(cursor ? cursor : "~"), sql_int(limit)), list_record,
 			   &(struct listing){each, context}, err);
 }

@@ -6,8 +6,10 @@
 
 #include <fcntl.h>
 #include <grp.h>
+#include <link.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -81,6 +83,23 @@ static const struct {
 	{"seccomp", "Use a kernel built with CONFIG_SECCOMP_FILTER", install_filter},
 };
 
+/* Every mapping is copied by each fork and torn down by each exit, and no descendant calls these libraries. */
+static int leave_out_of_forks(struct dl_phdr_info *library, size_t size, void *context)
+{
+	static const char *const unused[] = {"/libfcgi.",   "/libjson-c.", "/libsqlite3.", "/libseccomp.",
+					     "/libcgroup.", "/libinih.",   "/libz.",       "/libm."};
+	uintptr_t end = 0;
+
+	(void)size, (void)context;
+	for (const ElfW(Phdr) *part = library->dlpi_phdr; part < library->dlpi_phdr + library->dlpi_phnum; part++)
+		if (part->p_type == PT_LOAD)
+			end = part->p_vaddr + part->p_memsz;
+	for (size_t i = 0; i < COUNT(unused); i++)
+		if (strstr(library->dlpi_name, unused[i]))
+			madvise((void *)library->dlpi_addr, end, MADV_DONTFORK);
+	return 0;
+}
+
 int host_prepare(struct host *host, const struct config *config, struct error *err)
 {
 	struct error cause;
@@ -93,7 +112,7 @@ int host_prepare(struct host *host, const struct config *config, struct error *e
 	for (size_t i = 0; i < COUNT(protections); i++)
 		if (protections[i].enable(host, &cause) < 0)
 			return error_set(err, 0, "%s: %s. %s", protections[i].name, cause.text, protections[i].fix);
-	return 0;
+	return dl_iterate_phdr(leave_out_of_forks, NULL);
 }
 
 void host_enter_child(const struct host *host, pid_t spawner, const char *name, const int *keep, size_t count)

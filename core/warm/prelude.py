@@ -2,63 +2,89 @@
 
 Modules are loaded once and then hidden. A job's `import` reveals exactly those that the import would have loaded,
 so sys.modules and packages' attributes hold what they would after a cold start, and a file can still shadow one.
+
+Whatever a job's process merely looks at here has its reference count written, which copies a page. So the functions
+that run in a job touch as few objects as they can.
 """
 
 import sys
 
 # What a cold start has loaded, noted before this file's own imports add to it.
-cold_modules = dict(sys.modules)
+cold_names = set(sys.modules)
+cold_count = len(cold_names)
 cold_finders = dict(sys.path_importer_cache)
 cold_path = list(sys.path)
 cold_meta_path = list(sys.meta_path)
 modules = sys.modules
 bootstrap = modules["_frozen_importlib"]
 find_and_load = bootstrap._find_and_load
-posix = modules["posix"]
+listdir = modules["posix"].listdir
 # Holds Proctor's own modules, whose names start with "proctor_". A job that wants one adds it to sys.path.
 OWN_DIRECTORY = "/proctor"
+# Classes from these modules do nothing when an instance is destroyed, unless they define __del__.
+PLAIN_MODULES = {"__main__", "collections", "types", "typing", "abc", "enum"}
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-
+# The modules that a job has not imported yet, and those that it has.
 hidden: "dict[str, Any]" = {}
-# For each hidden module: the hidden modules that importing it loads, itself last.
+revealed: "dict[str, Any]" = {}
+# For each module: those that its own code imports.
+imports: "dict[str, set[str]]" = {}
+# For each module: all that importing it loads.
 loads: "dict[str, tuple[str, ...]]" = {}
-# For each hidden submodule: the package, and the name under which importing it appears there.
-attributes: "dict[str, tuple[Any, str]]" = {}
+# What else revealing a module must do, as functions with their arguments.
+effects: "dict[str, list[tuple[Any, ...]]]" = {}
 # The state that differs between two cold starts, made afresh when its module is revealed.
-refreshers: "dict[str, Any]" = {
+REFRESHERS: "dict[str, Any]" = {
     "random": lambda module: module.seed(),
     "numpy.random": lambda module: module.seed(),
     "threading": lambda module: module.main_thread()._set_native_id(),
 }
-revealed: "set[str]" = set()
 state: "dict[str, Any]" = {}
 
 
-def load_and_trace(names: "list[str]") -> "dict[str, dict[str, None]]":
-    """Imports the modules. Returns, for each that was loaded, those that its own code imported."""
+def closure(name: str) -> "set[str]":
+    found = {name}
+    pending = [name]
+    while pending:
+        current = pending.pop()
+        fresh = {other for other in (current.rpartition(".")[0], *imports.get(current, ())) if other in hidden} - found
+        found |= fresh
+        pending += fresh
+    return found
+
+
+def add_warning_filters(filters: "list[Any]") -> None:
+    warnings = modules["warnings"]
+    warnings.filters[:0] = filters
+    warnings._filters_mutated()
+
+
+def load_and_hide(names: "list[str]") -> None:
+    """Imports each module as if it were the only one, noting what imports what."""
     builtins: Any = modules["builtins"]
     real_import = builtins.__import__
-    imports: "dict[str, dict[str, None]]" = {}
     loading = [""]
 
     def note(name: str) -> None:
         if name in modules:
-            imports.setdefault(loading[-1], {})[name] = None
+            imports.setdefault(loading[-1], set()).add(name)
 
     def traced_load(name: str, importer: "Any") -> "Any":
+        if name in hidden:
+            modules.update({other: hidden[other] for other in closure(name)})
         before = set(modules)
         loading.append(name)
         try:
             return find_and_load(name, importer)
         finally:
             # An extension may put modules in place without importing them.
-            for added in [added for added in modules if added not in before and added not in imports]:
+            for added in modules.keys() - before - imports.keys():
                 note(added)
-                imports.setdefault(added, {})
+                imports.setdefault(added, set())
             loading.pop()
             note(name)
 
@@ -67,82 +93,75 @@ def load_and_trace(names: "list[str]") -> "dict[str, dict[str, None]]":
         module = real_import(name, globals, locals, fromlist, level)
         full = bootstrap._resolve_name(name, globals["__package__"], level) if level else name
         for member in [full] + [f"{full}.{member}" for member in fromlist or ()]:
+            if member in hidden and member not in modules:
+                traced_load(member, real_import)
             note(member)
         return module
 
     setattr(bootstrap, "_find_and_load", traced_load)
     builtins.__import__ = traced_import
     sys.path.append(OWN_DIRECTORY)
+    filters = traced_import("_warnings").filters
     for name in names:
-        traced_import(name)
+        before = list(filters)
+        try:
+            traced_import(name)
+        except ImportError:
+            pass  # a job that imports it will get the same error
+        if filters != before:
+            effects[name] = [(add_warning_filters, [entry for entry in filters if entry not in before])]
+            filters[:] = before
+        for loaded in [loaded for loaded in modules if loaded not in cold_names]:
+            hidden[loaded] = modules.pop(loaded)
     sys.path.remove(OWN_DIRECTORY)
     builtins.__import__ = real_import
-    return imports
 
 
-def hide(imports: "dict[str, dict[str, None]]") -> None:
-    for name in list(modules):
-        if name not in cold_modules:
-            hidden[name] = modules.pop(name)
-    for name, module in hidden.items():
-        found = {name}
-        pending = [name]
-        while pending:
-            current = pending.pop()
-            fresh = {current.rpartition(".")[0], *imports.get(current, ())} & hidden.keys() - found
-            found |= fresh
-            pending += fresh
+def plan_reveals() -> None:
+    for name in hidden:
+        found = closure(name)
         loads[name] = tuple(other for other in hidden if other in found)
     for name, module in hidden.items():
         package, _, member = name.rpartition(".")
         parent = hidden.get(package) or modules.get(package)
         if name not in loads.get(package, ()) and getattr(parent, "__dict__", {}).get(member) is module:
-            attributes[name] = (parent, member)
             delattr(parent, member)
+            effects.setdefault(name, []).append((setattr, parent, member, module))
+        if name in REFRESHERS:
+            effects.setdefault(name, []).append((REFRESHERS[name], module))
 
 
-def shadowing_names() -> "set[str]":
-    """The names that the program's own directories could provide."""
-    names: "set[str]" = set()
+def is_shadowed(names: "tuple[str, ...]") -> bool:
+    """Whether the program's own directories, or its changes to sys.path, could give a name another meaning."""
+    if not set(cold_path) <= set(sys.path):
+        return True
+    provided: "set[str]" = set()
     for directory in sys.path:
-        if directory not in cold_path or directory == cold_path[0]:
+        if directory not in (*cold_path[1:], OWN_DIRECTORY):
             try:
-                names.update([entry.partition(".")[0] for entry in posix.listdir(directory or ".")])
+                provided.update([entry.partition(".")[0] for entry in listdir(directory or ".")])
             except FileNotFoundError:
                 pass
-    return names
+    return not provided.isdisjoint(state["packages"]) and any([name.partition(".")[0] in provided for name in names])
 
 
 def reveal(name: str) -> "Any":
     """Returns the module if importing it now would load the preloaded one. None, or an error, leaves it to Python."""
-    if name in revealed or sys.meta_path != cold_meta_path:
+    if sys.meta_path != cold_meta_path or (name.startswith("proctor_") and OWN_DIRECTORY not in sys.path):
         return None
-    if name.startswith("proctor_"):
-        # Ours hold what they use, so the rest can stay hidden from the program that they go on to load.
-        return modules.setdefault(name, hidden[name]) if OWN_DIRECTORY in sys.path else None
     wanted = loads[name]
-    if sys.path != cold_path or posix.listdir(cold_path[0]) != state["only_script"]:
-        if not set(cold_path) <= set(sys.path):
-            return None
-        shadows = shadowing_names()
-        if any(other.partition(".")[0] in shadows for other in wanted):
-            return None
-    fresh = []
+    if (sys.path != cold_path or listdir(cold_path[0]) != state["only_script"]) and is_shadowed(wanted):
+        return None
     for other in wanted:
-        if other not in revealed:
-            if other in modules:
-                return None
-            fresh.append(other)
-        elif modules.get(other) is not hidden[other]:
+        if modules.get(other, hidden) is not revealed.get(other, hidden):
             return None
-    revealed.update(fresh)
+    fresh = [other for other in wanted if other in hidden]
     for other in fresh:
-        modules[other] = hidden[other]
-        if other in attributes:
-            setattr(*attributes[other], hidden[other])
-        if other in refreshers:
-            refreshers[other](hidden[other])
-    return hidden[name]
+        modules[other] = revealed[other] = hidden.pop(other)
+    for other in fresh:
+        for function, *arguments in effects.pop(other, ()):
+            function(*arguments)
+    return revealed[name]
 
 
 def exit_code_of(error: SystemExit) -> int:
@@ -156,7 +175,7 @@ def exit_code_of(error: SystemExit) -> int:
 def is_inert(kind: type) -> bool:
     """Whether destroying an instance can have no effect outside the process."""
     for base in kind.__mro__:
-        if base not in state["inert"] and ("__del__" in base.__dict__ or base.__module__ not in state["plain"]):
+        if base not in state["inert"] and ("__del__" in base.__dict__ or base.__module__ not in PLAIN_MODULES):
             return False
     return True
 
@@ -168,35 +187,48 @@ def is_finished(thing: "Any") -> bool:
         return thing.__callback__ is None or getattr(thing.__callback__, "__name__", "") == "_destroy"
     if kind is state["generator"]:
         return thing.gi_frame is None
-    return kind in state["files"] and bool(thing.closed)
+    return kind in state["files"] and (thing.closed or not thing.writable())
+
+
+def nothing_to_finalize(things: "list[Any]") -> bool:
+    kinds = set(map(type, things))
+    doubtful = {kind for kind in kinds - state["inert"] if not is_inert(kind)}
+    if doubtful and not all([is_finished(thing) for thing in things if type(thing) in doubtful]):
+        return False
+    # Instances without a __dict__ need not be in the list, but their class is.
+    return not any([isinstance(thing, type) and "__del__" in thing.__dict__ for thing in things])
 
 
 def can_skip_teardown() -> bool:
     """Whether exiting at once is the same as tearing the interpreter down. If in doubt, it is not."""
     if (
-        state["atexit"]._ncallbacks() != state["callbacks"]
-        or state["thread"]._count()
+        state["callbacks"]() != state["callback_count"]
+        or state["threads"]()
         or sys.stdout is not state["stdout"]
         or sys.stderr is not state["stderr"]
-        or "gc" in modules and "gc" not in cold_modules
+        # It loaded or removed a module itself; or could have frozen its objects out of sight.
+        or len(modules) != cold_count + len(revealed)
+        or "gc" in revealed
+        or getattr(revealed.get("threading"), "_threading_atexits", None)
         or sys.gettrace()
         or sys.getprofile()
-        or not modules.keys() <= state["known"]
-        or state["gc"].get_stats()[2]["collections"] != state["full_collections"]
+        # A heap that has needed a full collection is large, and listing it could break the memory limit.
+        or state["statistics"]()[2]["collections"] != state["full_collections"]
+        or not nothing_to_finalize(state["objects"]())
     ):
-        return False
-    if "threading" in modules and getattr(modules["threading"], "_threading_atexits", None):
-        return False
-    things = state["gc"].get_objects()
-    doubtful = {kind for kind in set(map(type, things)) - state["inert"] if not is_inert(kind)}
-    if doubtful and not all([is_finished(thing) for thing in things if type(thing) in doubtful]):
-        return False
-    # Instances without a __dict__ need not be in the list, but their class is.
-    if any([isinstance(thing, type) and "__del__" in thing.__dict__ for thing in things]):
         return False
     sys.stdout.flush()
     sys.stderr.flush()
     return True
+
+
+def let_go() -> None:
+    """Before a real teardown, which must find every object held, and collectable, as it would be without us."""
+    if state:
+        state["unfreeze"]()
+    setattr(bootstrap, "_find_and_load", find_and_load)
+    state.clear()
+    revealed.clear()
 
 
 def all_types(root: type = object) -> "set[type]":
@@ -207,26 +239,28 @@ def all_types(root: type = object) -> "set[type]":
 
 
 def warm_up(script: str, names: str, import_hook: "Any") -> None:
-    imports = load_and_trace(["atexit", "gc", "_thread", "_weakref", "_io"] + names.split())
-    gc, io, weakref = modules["gc"], modules["_io"], modules["_weakref"]
+    load_and_hide(["atexit", "gc", "_thread", "_weakref", "_io"] + names.split())
+    loaded = {**modules, **hidden}
+    gc, io, weakref = loaded["gc"], loaded["_io"], loaded["_weakref"]
     active = (weakref.ref, weakref.ProxyType, weakref.CallableProxyType)
     state.update(
-        atexit=modules["atexit"],
-        callbacks=modules["atexit"]._ncallbacks(),
-        thread=modules["_thread"],
-        gc=gc,
+        callbacks=loaded["atexit"]._ncallbacks,
+        callback_count=loaded["atexit"]._ncallbacks(),
+        threads=loaded["_thread"]._count,
+        statistics=gc.get_stats,
+        objects=gc.get_objects,
+        unfreeze=gc.unfreeze,
         stdout=sys.stdout,
         stderr=sys.stderr,
-        known=set(modules),
-        plain={"__main__", "collections", "types", "typing", "abc", "enum"},
         inert={kind for kind in all_types() if not hasattr(kind, "__del__") and not issubclass(kind, active)}
         | {io.BytesIO, io.StringIO},
         files={io.FileIO, io.BufferedReader, io.BufferedWriter, io.BufferedRandom, io.TextIOWrapper},
         weakref=weakref.ref,
         generator=type(name for name in ()),
         only_script=[script.rpartition("/")[2]],
+        packages={name.partition(".")[0] for name in hidden},
     )
-    hide(imports)
+    plan_reveals()
     setattr(bootstrap, "_find_and_load", import_hook)
     sys.path_importer_cache.clear()
     sys.path_importer_cache.update(cold_finders)
@@ -239,3 +273,6 @@ def warm_up(script: str, names: str, import_hook: "Any") -> None:
     gc.collect()
     state["full_collections"] = gc.get_stats()[2]["collections"]
     gc.freeze()
+    # Python rewrites a function's code during its first calls.
+    for _ in range(64):
+        can_skip_teardown()

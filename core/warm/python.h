@@ -40,6 +40,8 @@ PyObject *PyObject_CallMethod(PyObject *object, const char *name, const char *fo
 int PyObject_IsTrue(PyObject *object);
 long PyLong_AsLong(PyObject *number);
 PyObject *PySys_GetObject(const char *name);
+void *PyObject_Malloc(size_t size);
+PyObject *PyErr_Occurred(void);
 int PyErr_ExceptionMatches(PyObject *type);
 void PyErr_Fetch(PyObject **type, PyObject **value, PyObject **traceback);
 void PyErr_NormalizeException(PyObject **type, PyObject **value, PyObject **traceback);

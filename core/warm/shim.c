@@ -70,6 +70,21 @@ static PyObject *need(PyObject *object)
 	_exit(1);
 }
 
+/* Python's allocator would put a job's new objects in the gaps between old ones, and so copy a page for each. */
+static void fill_heap_gaps(void)
+{
+	const uintptr_t pool_bytes = 16384;
+
+	for (size_t size = 16; size <= 512; size += 16)
+		for (uintptr_t previous = 0, run = 0, tries = 0; run * size < pool_bytes / 2 && tries < 100000;
+		     tries++) {
+			uintptr_t block = (uintptr_t)PyObject_Malloc(size);
+
+			run = block == previous + size ? run + 1 : 0;
+			previous = block;
+		}
+}
+
 static void warm_up(const char *path)
 {
 	static PyMethodDef hook = {"_find_and_load", import_hook, METH_VARARGS, NULL};
@@ -85,6 +100,7 @@ static void warm_up(const char *path)
 	can_skip_teardown = need(PyDict_GetItemString(prelude, "can_skip_teardown"));
 	need(PyObject_CallFunction(need(PyDict_GetItemString(prelude, "warm_up")), "ssN", path, modules,
 				   need(PyCFunction_NewEx(&hook, NULL, NULL))));
+	fill_heap_gaps();
 	/* Children are forked without Python's own fork handlers, which is sound only with one thread. */
 	io_read_text(AT_FDCWD, "/proc/self/status", status, sizeof status);
 	if (io_keyed_number(status, "Threads:") != 1) {
@@ -138,6 +154,16 @@ static void flush_streams(void)
 	PyErr_Restore(type, value, traceback);
 }
 
+/* Must come before anything that can end in Python's own teardown. */
+static void let_go(void)
+{
+	PyObject *type, *value, *traceback;
+
+	PyErr_Fetch(&type, &value, &traceback);
+	Py_DecRef(PyObject_CallObject(PyDict_GetItemString(prelude, "let_go"), NULL));
+	PyErr_Restore(type, value, traceback);
+}
+
 /* Takes a pending SystemExit's plain code. Any other kind is left to Python, which exits in its own way. */
 static int take_exit_code(void)
 {
@@ -149,8 +175,10 @@ static int take_exit_code(void)
 	int code = number ? (int)PyLong_AsLong(number) : -1;
 
 	PyErr_Restore(type, value, traceback);
-	if (code < 0)
+	if (code < 0) {
+		let_go();
 		PyErr_Print();
+	}
 	PyErr_Clear();
 	return code;
 }
@@ -159,13 +187,16 @@ static _Noreturn void run_script(FILE *file, const char *path)
 {
 	PyObject *globals = PyModule_GetDict(PyImport_AddModule("__main__"));
 	PyObject *result = PyRun_FileExFlags(file, path, Py_file_input, globals, globals, 1, NULL);
-	bool interrupted = !result && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt);
+	bool interrupted = PyErr_Occurred() == PyExc_KeyboardInterrupt;
 	int code = !result;
 
 	flush_streams();
 	if (!result && PyErr_ExceptionMatches(PyExc_SystemExit)) {
 		code = take_exit_code();
 	} else {
+		/* A hook of the program's own may exit. */
+		if (!result && PySys_GetObject("excepthook") != PySys_GetObject("__excepthook__"))
+			let_go();
 		if (!result)
 			PyErr_Print();
 		if (PyDict_DelItemString(globals, "__file__") < 0 || PyDict_DelItemString(globals, "__cached__") < 0)
@@ -175,6 +206,7 @@ static _Noreturn void run_script(FILE *file, const char *path)
 
 	if (!skip || PyObject_IsTrue(skip) != 1) {
 		PyErr_Clear();
+		let_go();
 		if (Py_FinalizeEx() < 0)
 			code = EXIT_FLUSH_FAILED;
 	} else if (!interrupted) {

@@ -142,7 +142,8 @@ int main(int argc, char **argv)
 	latencies = calloc((size_t)jobs, sizeof *latencies);
 	command = argv + 5;
 	if (strcmp(argv[4], "http") == 0)
-		need(getaddrinfo(argv[5], argv[6], &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &server) == 0, argv[5]);
+		need(getaddrinfo(argv[5], argv[6], &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &server) == 0,
+		     argv[5]);
 	double started = now();
 
 	for (long i = 0; i < clients; i++)
@@ -153,6 +154,6 @@ int main(int argc, char **argv)
 
 	qsort(latencies, (size_t)jobs, sizeof *latencies, by_value);
 	printf("{\"rate\": %f, \"p50\": %f, \"p99\": %f, \"wrong\": %ld}\n", (double)jobs / seconds,
-		latencies[jobs / 2] * 1e3, latencies[jobs * 99 / 100] * 1e3, (long)wrong);
+	       latencies[jobs / 2] * 1e3, latencies[jobs * 99 / 100] * 1e3, (long)wrong);
 	return 0;
 }

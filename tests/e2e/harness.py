@@ -130,6 +130,7 @@ class Server(Client):
 
     def __init__(self, state_dir=None, host="127.0.0.1", prefix=(), **settings):
         self.directory = Path(tempfile.mkdtemp(prefix="proctor-test-"))
+        self.directory.chmod(0o755)
         self.state_dir = Path(state_dir or self.directory / "state")
         self.log_path = self.directory / "log"
         self.port = free_port()

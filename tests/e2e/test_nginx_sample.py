@@ -1,0 +1,65 @@
+"""nginx.conf.sample itself, over HTTPS, with only its paths and port replaced."""
+
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, Client, Server, free_port, wait_until
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture(scope="module")
+def site():
+    directory, port = Path(tempfile.mkdtemp(prefix="proctor-nginx-")), free_port()
+    directory.chmod(0o755)
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+                    "-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "key.pem", "-out",
+                    "cert.pem"], cwd=directory, check=True, capture_output=True)
+    text = (ROOT / "nginx.conf.sample").read_text().replace("listen 443 ", f"listen 127.0.0.1:{port} ")
+    for path in ("/run/proctor/", "/run/", "/var/log/nginx/", "/etc/proctor/tls/"):
+        text = text.replace(path, f"{directory}/")
+    (directory / "nginx.conf").write_text(text)
+    nginx = subprocess.Popen(["/usr/sbin/nginx", "-c", directory / "nginx.conf", "-g", "daemon off;"])
+    try:
+        with Server(listen="", socket=directory / "fcgi.sock") as server:
+            wait_until(lambda: is_listening(port), "nginx")
+            key = server.command("account", "add", "tls")
+            yield server, f"https://127.0.0.1:{port}", key, {"verify": str(directory / "cert.pem")}
+    finally:
+        nginx.terminate()
+        nginx.wait()
+        shutil.rmtree(directory)
+
+
+@pytest.mark.parametrize("path", ["/api/sandbox/run_code", "/run_code", "/api/sandbox/execute", "/v1/execute"])
+def test_routes_need_a_key_and_run_with_one(site, path):
+    _, url, key, tls = site
+    body = {"code": "print(6 * 7)", "stdin": "x" * 2_000_000}
+    assert Client(url).post(path, body, **tls).status_code == 401
+    assert '"42\\n"' in Client(url.replace("//", f"//verl:{key}@")).post(path, body, **tls).text
+
+
+def test_health_needs_no_key(site):
+    _, url, _, tls = site
+    assert Client(url).get("health", **tls).json()["status"] == "ok"
+
+
+def test_its_own_errors_are_json(site):
+    server, url, key, tls = site
+    client = Client(url, key)
+    replies = [client.get("/nothing", **tls), client.request("TRACE", "/run_code", **tls),
+               client.post("/run_code", data=bytes(65 << 20), **tls), Client(url.replace("https", "http")).get("health")]
+    server.stop()
+    replies.append(client.post("/run_code", {"code": ""}, **tls))
+    server.start()
+    assert [(reply.status_code, reply.json()["code"]) for reply in replies] == [
+        (404, "not_found"), (405, "method_not_allowed"), (413, "body_too_large"), (400, "bad_request"),
+        (504, "pool_unavailable")]

@@ -1,0 +1,189 @@
+"""Warm Python must be indistinguishable from plain exec."""
+
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness import b64, read_proc, status_field, wait_until
+
+NOISY = "class Noisy:\n    def __del__(self): print('del', NAME)\nNAME = 'x'\n"
+SHADOW = {"random.py": b64("print('mine'); WHO = 1")}
+PROGRAMS = {
+    "empty": "",
+    "globals": "print(sorted(globals()), __name__, __file__, __doc__, __spec__, __package__, __cached__)",
+    "loader": "print(type(__loader__), __loader__.name, __loader__.path, type(__builtins__))",
+    "argv and path": "import sys; print(sys.argv, sys.path, sys.executable, getattr(sys, 'orig_argv', None))",
+    "flags": "import sys; print(sys.flags, sys.warnoptions, sys.getswitchinterval(), sys.gettrace())",
+    "import machinery": "import sys; print(len(sys.meta_path), len(sys.path_hooks), __import__, sys.path_importer_cache)",
+    "modules at start": "import sys; print(list(sys.modules))",
+    "modules after imports": "import sys, statistics, json, typing; print(sorted(sys.modules))",
+    "modules after numpy": "import sys, numpy; print(sorted(sys.modules))",
+    "submodule not imported": "import collections; collections.__dict__['abc']",
+    "submodule imported": "import collections.abc, json.decoder; print(collections.abc.Set, json.decoder.NaN)",
+    "star imports": "from re import *\nfrom math import *\nfrom random import *\nprint(sorted(globals()))",
+    "missing module": "import no_such_module",
+    "missing name": "from heapq import nothing",
+    "import_module failure": "import importlib; importlib.import_module('no_such_module')",
+    "import again": "import sys, string; a = string; del sys.modules['string']; import string; print(a is string)",
+    "blocked import": "import sys; sys.modules['re'] = None; import json",
+    "reload": "import importlib, heapq; print(importlib.reload(heapq).__spec__.origin)",
+    "own finder": "import sys\nclass F:\n def find_spec(name, *_): print(name)\nsys.meta_path.insert(0, F)\n"
+                  "import bisect",
+    "empty path": "import sys; sys.path.clear(); import heapq",
+    "uploaded shadow": ("import random; print(random.WHO)", SHADOW),
+    "shadowed dependency": ("import statistics", SHADOW),
+    "shadow in a folder": ("import sys; sys.path.insert(0, 'lib'); import json", {"lib/json.py": b64("print('mine')")}),
+    "shadow written late": "open('bisect.py', 'w').write('print(5)'); import bisect",
+    "unrelated upload": ("import random, data; print(data.X)", {"data.py": b64("import re; X = re.I")}),
+    "user site": ("print(1)", {f".local/lib/python3.{n}/site-packages/usercustomize.py": b64("print(0)")
+                               for n in range(8, 16)}),
+    "environment": "import os; print(os.environ); os.system('env | sort')",
+    "process": "import os; print(os.getpid(), os.getppid(), os.getcwd(), os.umask(0), os.listdir('/proc/self/fd'), "
+               "open('/proc/self/cmdline').read(), open('/proc/self/comm').read())",
+    "limits": "print(open('/proc/self/limits').read())",
+    "signals": "import signal; print([signal.getsignal(n) for n in range(1, 32)], signal.pthread_sigmask(0, []))",
+    "streams": "import sys\nfor s in sys.stdin, sys.stdout, sys.stderr:\n"
+               " print(s, s.errors, s.isatty(), s.seekable(), s.line_buffering)",
+    "stdin": "import sys; print(input(), sys.stdin.buffer.read()); input()",
+    "buffering": "import os; print('a'); os.system('echo b'); print('c')",
+    "traceback": "def f(): raise ValueError('x')\ntry: f()\nexcept Exception as e: raise KeyError(1) from e",
+    "stack": "import sys, traceback; traceback.print_stack(); print(sys._getframe().f_back)",
+    "syntax error": "x = (1,\nprint(x) y",
+    "indentation error": "if 1:\nx = 1",
+    "nul in source": "x = 1\0\nprint(2)",
+    "coding line": "# coding: latin-1\nprint('é')",
+    "byte-order mark": "\ufeffprint(1)\r\n",
+    "warnings": "print(1 is 1)\nimport warnings; warnings.warn('w'); print(warnings.filters)",
+    "numpy's warning filters": "import numpy, warnings; print(warnings.filters); numpy.ones(1) / 0",
+    "numpy only mentioned": "import warnings; print(warnings.filters)  # numpy",
+    "recursion depth": "def f(n):\n try: return f(n + 1)\n except RecursionError: return n\nprint(f(0))",
+    "recursion error": "def f(): f()\nf()",
+    "deep recursion": "import sys, functools; sys.setrecursionlimit(10**6)\n"
+                      "f = functools.lru_cache(None)(lambda n: n and f(n - 1) + 1); print(f(400))",
+    "exit number": "exit(300)",
+    "exit negative": "import sys; sys.exit(-2)",
+    "exit huge": "raise SystemExit(10**30)",
+    "exit text": "import sys; sys.exit('why')",
+    "exit subclass": "class E(SystemExit): code = 7\nraise E",
+    "os._exit": "import os; print('lost'); os._exit(4)",
+    "keyboard interrupt": "print('a'); raise KeyboardInterrupt",
+    "interrupt subclass": "class E(KeyboardInterrupt): pass\nraise E",
+    "excepthook": "import sys; sys.excepthook = lambda *a: print('hook', a[0]); 1/0",
+    "excepthook exits": "import sys; sys.excepthook = lambda *a: sys.exit(9); 1/0",
+    "atexit": "import atexit; atexit.register(lambda: print('bye', '__file__' in globals())); print('hi')",
+    "atexit after exit": "import atexit; atexit.register(lambda: print('__file__' in globals())); exit(2)",
+    "finalizer": NOISY + "x = Noisy()",
+    "finalizer in a cycle": NOISY + "x = Noisy(); x.me = x; del x",
+    "finalizer in a module": NOISY + "import random; random.kept = Noisy()",
+    "finalizer with slots": "class A:\n __slots__ = ()\n def __del__(self): print('del')\na = A()",
+    "finalizer after an error": NOISY + "def f(x): 1/0\nf(Noisy())",
+    "finalizer after a message": NOISY + "x = Noisy(); exit('why')",
+    "finalizer after a hook": NOISY + "import sys; x = Noisy(); sys.excepthook = lambda *a: exit(9); 1/0",
+    "file kept by a cache": "import typing\nclass A:\n def f(): pass\ntyping.List[A]; f = open('out', 'w'); f.write('k')",
+    "weakref callback": "import weakref\nclass A: pass\na = A(); r = weakref.ref(a, lambda _: print('gone'))",
+    "generator cleanup": "def g():\n try: yield\n finally: print('closed')\nx = g(); next(x)",
+    "coroutine never awaited": "async def f(): pass\nx = f()",
+    "unflushed file": "f = open('out', 'w'); f.write('kept')",
+    "unflushed file in a cycle": "f = open('out', 'w'); f.write('kept')\ndef g(): pass",
+    "unflushed file in a module": "import os; os.kept = open('out', 'w'); os.kept.write('kept')",
+    "second stdout": "out = open(1, 'w'); out.write('late')",
+    "replaced stdout": "import io, sys; print('a'); sys.stdout = io.StringIO(); print('b')",
+    "closed stdout": "import sys; print('a'); sys.stdout.close()",
+    "stdout that fails": "import os; print('a'); os.close(1)",
+    "C stdio": "import ctypes; ctypes.CDLL(None).printf(b'from C')",
+    "thread": "import threading, time; threading.Thread(target=lambda: (time.sleep(.05), print('late'))).start()",
+    "daemon thread": "import threading, time; threading.Thread(target=time.sleep, args=[99], daemon=True).start()",
+    "thread identity": "import threading; t = threading.current_thread(); print(t.name, t.native_id, t.is_alive())",
+    "executor": "from concurrent.futures import *; ThreadPoolExecutor().submit(print, 'x')",
+    "fork": "import os\nif os.fork(): print(os.wait()[1])\nelse: exit(3)",
+    "spawned pool": "import multiprocessing as m\nif __name__ == '__main__':\n"
+                    " with m.get_context('spawn').Pool(1) as p: print(p.map(abs, [-1]))",
+    "seeded random": "import random, numpy; random.seed(1); numpy.random.seed(1); print(random.random(), "
+                     "numpy.random.rand())",
+    "set order": "print({'ab', 'cd', 'ef'}, hash('x'))",
+    "source": "import inspect\ndef f(): pass\nprint(inspect.getsource(f))",
+    "pickle": "import pickle\nclass A: pass\nprint(type(pickle.loads(pickle.dumps(A()))))",
+    "unittest": "import unittest\nclass T(unittest.TestCase):\n def test(self): print(self)\n"
+                "unittest.main(testRunner=unittest.TextTestRunner(open('/dev/null', 'w')))",
+    "collector": "import gc; print(gc.isenabled(), gc.get_threshold())\n" + NOISY + "x = Noisy(); gc.freeze()",
+    "process time": "import time; print(time.process_time() < 1)",
+    "segmentation fault": "import ctypes; print('lost'); ctypes.string_at(0)",
+}
+IS_WARM = "print('warm.so' in open('/proc/self/maps').read())"
+
+
+def observe(client, code, files):
+    reply = client.run_code(code, files=files, stdin="line\nrest", fetch_files=["out"])
+    return {"files": reply["files"], **{name: reply["run_result"][name] for name in (
+        "status", "return_code", "stdout", "stderr")}}
+
+
+def interpreters(server):
+    return [pid for pid in server.pids() if "/warm-" in read_proc(pid, "cgroup")
+            and int(status_field(pid, "PPid")[0]) in server.pids("warm")]
+
+
+def test_the_two_servers_really_take_different_paths(server, cold_server):
+    assert (server.output(IS_WARM), cold_server.output(IS_WARM)) == ("True\n", "False\n")
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_same_as_plain_exec(server, cold_server, name):
+    code, files = PROGRAMS[name] if isinstance(PROGRAMS[name], tuple) else (PROGRAMS[name], {})
+    assert observe(server, code, files) == observe(cold_server, code, files)
+
+
+@pytest.mark.parametrize("module", ["random", "numpy"])
+def test_modules_come_from_memory(server, module):
+    code = f"import sys\nopened = []\nsys.addaudithook(lambda e, a: e == 'open' and opened.append(a))\nimport {module}"
+    assert server.output(code + "\nprint(opened)") == "[]\n"
+
+
+@pytest.mark.parametrize("code", ["import random; print(random.random())", "import numpy; print(numpy.random.rand())"])
+def test_generators_are_reseeded(server, code):
+    assert len({server.output(code) for _ in range(5)}) == 5
+
+
+def test_each_account_has_its_own_unprivileged_interpreter(start_server):
+    server = start_server()
+    for client in (server.account("a"), server.account("b")):
+        client.output("pass")
+    first, second = interpreters(server)
+    assert 0 < int(status_field(first, "Uid")[0]) != int(status_field(second, "Uid")[0]) > 0
+    assert len({os.readlink(f"/proc/{pid}/ns/user") for pid in (first, second, "self")}) == 3
+    assert not os.path.exists(f"/proc/{first}/root/run")
+
+
+def test_interpreters_are_bounded_and_recycled(start_server):
+    server = start_server(warm_interpreters=1, warm_max_jobs=2, warm_idle_seconds=3)
+    with ThreadPoolExecutor() as pool:
+        survivor = pool.submit(server.output, "import time; time.sleep(1)\n" + IS_WARM)
+        wait_until(server.job_pids, "the job")
+        old, = interpreters(server)
+        assert [server.output(IS_WARM) for _ in range(2)] == ["True\n"] * 2
+    assert survivor.result() == "True\n" and "trying again" not in server.log()
+    wait_until(lambda: old not in interpreters(server), "the old interpreter to retire")
+    server.account("other").output("pass")
+    wait_until(lambda: len(interpreters(server)) == 1, "one interpreter")
+    wait_until(lambda: not interpreters(server), "the idle interpreter to retire")
+
+
+def test_a_killed_interpreter_is_replaced(start_server):
+    server = start_server()
+    server.output("pass")
+    os.kill(interpreters(server)[0], signal.SIGKILL)
+    assert server.output("print(1)") == "1\n"
+    wait_until(lambda: server.output(IS_WARM) == "True\n", "a new interpreter")
+
+
+def test_an_interpreter_that_cannot_start_falls_back(start_server, tmp_path):
+    (tmp_path / "table").write_text("[python]\nrun = {tool} -c 'print(7)'\n")
+    server = start_server(languages_file=tmp_path / "table")
+    assert [server.output("") for _ in range(3)] == ["7\n"] * 3
+
+
+def test_a_missing_module_does_not_cost_the_others_their_interpreter(start_server, tmp_path):
+    (tmp_path / "table").write_text("[python]\nwarm = no_such_module json\n")
+    assert start_server(languages_file=tmp_path / "table").output(IS_WARM) == "True\n"
