@@ -98,6 +98,7 @@ static const struct option_spec options[] = {
 	TEXT(root, "", check_absolute),
 	TEXT(mounts, "/usr /bin /sbin /lib /lib32 /lib64 /etc/alternatives /etc/ld.so.cache", check_absolute),
 	TEXT(writable_dirs, "/mnt", check_absolute),
+	TEXT(gpus, "", check_absolute),
 	NUMBER(uid_base, 1900000000, 1000, 2100000000),
 	{0},
 };
@@ -142,6 +143,8 @@ static int fill_automatic(struct config *config, struct error *err)
 		config->default_timeout_seconds = config->max_timeout_seconds;
 	if (config->default_memory_mb > config->max_memory_mb)
 		config->default_memory_mb = config->max_memory_mb;
+	if (config_gpu_count(config) > CONFIG_MAX_GPUS)
+		return error_set(err, 0, "gpus lists more than %d devices", CONFIG_MAX_GPUS);
 	if (config->request_memory_mb < config->max_body_mb)
 		return error_set(err, 0, "request_memory_mb must be at least max_body_mb");
 	return 0;
@@ -194,4 +197,14 @@ const char *config_run_path(const struct config *config, const char *name, char 
 {
 	snprintf(path, CONFIG_PATH_SIZE + 64, "%s/%s", config->instance.run_dir, name);
 	return path;
+}
+
+uint32_t config_gpu_count(const struct config *config)
+{
+	struct bytes rest = bytes_of(config->gpus), word;
+	uint32_t count = 0;
+
+	while (bytes_next_word(&rest, &word))
+		count++;
+	return count;
 }

@@ -11,6 +11,7 @@
 #include <sys/types.h>
 
 #define CONFIG_PATH_SIZE 1024
+#define CONFIG_MAX_GPUS 32
 
 struct config {
 	char state_dir[CONFIG_PATH_SIZE], languages_file[CONFIG_PATH_SIZE], runtime_dir[CONFIG_PATH_SIZE];
@@ -26,7 +27,7 @@ struct config {
 	int64_t keep_alive_after_ms, compile_cache_mb, compile_cache_entries;
 	int64_t warm_interpreters, warm_max_jobs, warm_idle_seconds;
 
-	char root[CONFIG_PATH_SIZE], mounts[CONFIG_PATH_SIZE], writable_dirs[256];
+	char root[CONFIG_PATH_SIZE], mounts[CONFIG_PATH_SIZE], writable_dirs[256], gpus[512];
 	int64_t uid_base;
 
 	/* Not keys: `serve` fills these in for its roles. */
@@ -55,3 +56,6 @@ const struct config *config_import(int fd, struct error *err);
 
 /* Writes the path of `name` in the running instance's private directory. */
 const char *config_run_path(const struct config *config, const char *name, char path[CONFIG_PATH_SIZE + 64]);
+
+/* How many device nodes `gpus` lists. */
+uint32_t config_gpu_count(const struct config *config);

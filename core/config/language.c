@@ -15,15 +15,36 @@
 		OPTION(struct language, member, TEXT), .check = checker                                                \
 	}
 
+/* An installation replaces the directory, so it must be one entry of runtime_dir. */
+static int check_conda(const char *value, struct error *err)
+{
+	if (*value && !pattern_matches("^\\w[\\w.+-]*\\s+\\S", bytes_of(value)))
+		return error_set(err, 0, "expected a directory's name, then packages");
+	return 0;
+}
+
+static int check_libraries(const char *value, struct error *err)
+{
+	struct bytes rest = bytes_of(value), word;
+
+	while (bytes_next_word(&rest, &word))
+		if (!memchr(word.data, '=', word.size))
+			return error_set(err, 0, "'%.*s' is not NAME=PATH", (int)word.size, word.data);
+	return template_check(value, err);
+}
+
 static const struct option_spec options[] = {
 	TEXT(aliases, NULL),
+	TEXT(like, NULL),
 	TEXT(find, template_check),
 	TEXT(requires, template_check),
-	TEXT(packages, NULL),
 	TEXT(version, template_check),
 	TEXT(source, NULL),
 	TEXT(compile, template_check),
 	TEXT(run, template_check),
+	{OPTION(struct language, build_in_run, FLAG)},
+	TEXT(out_of_memory, pattern_check),
+	{OPTION(struct language, gpu, FLAG)},
 	TEXT(env, template_check),
 	TEXT(mounts, template_check),
 	TEXT(warm, NULL),
@@ -31,6 +52,13 @@ static const struct option_spec options[] = {
 	TEXT(prepare, template_check),
 	TEXT(prepared_flags, template_check),
 	TEXT(prepared_when, pattern_check),
+	TEXT(packages, NULL),
+	TEXT(conda, check_conda),
+	TEXT(without_conda, NULL),
+	TEXT(npm, NULL),
+	TEXT(setup, template_check),
+	TEXT(libraries, check_libraries),
+	TEXT(smoke, NULL),
 	{0},
 };
 
@@ -51,21 +79,39 @@ static void *language_section(void *context, const char *id, struct error *err)
 	return NULL;
 }
 
+/* Runs after both files are read, so that an operator's change to a language reaches those that are like it. */
+static int inherit(struct language_table *table, struct language *language, struct error *err)
+{
+	const struct language *parent = language_find(table, language->like);
+
+	if (!parent || parent >= language)
+		return error_set(err, 0, "[%s] is like '%s', which is not an earlier language", language->id,
+				 language->like);
+	for (const struct option_spec *spec = options; spec->name; spec++) {
+		char *value = (char *)language + spec->offset;
+
+		if (!*value && value != language->aliases)
+			memcpy(value, (const char *)parent + spec->offset, spec->size);
+	}
+	return 0;
+}
+
 int language_table_load(struct language_table *table, const char *operator_file, struct error *err)
 {
 	auto_buffer struct buffer text = {0};
 
 	if (option_parse(BUILT_IN, asset_get(BUILT_IN), options, language_section, table, err) < 0)
 		return -1;
-	if (!*operator_file)
-		return 0;
-	if (io_read_file(operator_file, MIB, &text) < 0)
+	if (*operator_file && io_read_file(operator_file, MIB, &text) < 0)
 		return error_set(err, errno, "read %s", operator_file);
 	if (option_parse(operator_file, buffer_bytes(&text), options, language_section, table, err) < 0)
 		return -1;
-	for (const struct language *language = table->at; language < table->at + table->count; language++)
+	for (struct language *language = table->at; language < table->at + table->count; language++) {
+		if (*language->like && inherit(table, language, err) < 0)
+			return error_wrap(err, "%s", operator_file);
 		if (!*language->find || !*language->source || !*language->run)
 			return error_set(err, 0, "%s: [%s] needs find, source and run", operator_file, language->id);
+	}
 	return 0;
 }
 

@@ -4,12 +4,12 @@
 #include <errno.h>
 
 static const char *const names[TEMPLATE_NAME_COUNT] = {
-	[TEMPLATE_TOOL] = "tool",
-	[TEMPLATE_SOURCE] = "source",
-	[TEMPLATE_RUNTIME_DIR] = "runtime_dir",
-	[TEMPLATE_MEMORY_MB] = "memory_mb",
-	[TEMPLATE_PREPARED] = "prepared",
-	[TEMPLATE_PREPARED_FLAGS] = "prepared_flags",
+	[TEMPLATE_TOOL] = "tool",           [TEMPLATE_TOOL_DIR] = "tool_dir",
+	[TEMPLATE_SOURCE] = "source",       [TEMPLATE_RUNTIME_DIR] = "runtime_dir",
+	[TEMPLATE_MEMORY_MB] = "memory_mb", [TEMPLATE_HEAP_MB] = "heap_mb",
+	[TEMPLATE_HEAP_HEX] = "heap_hex",   [TEMPLATE_CPUS] = "cpus",
+	[TEMPLATE_ASSETS] = "assets",       [TEMPLATE_CACHE] = "cache",
+	[TEMPLATE_PREPARED] = "prepared",   [TEMPLATE_PREPARED_FLAGS] = "prepared_flags",
 };
 
 /* The name in a {name} at `at`, or an empty one. Other braces, and a shell's ${name}, are plain text. */

@@ -1,9 +1,11 @@
 #include "core/config/toolchain.h"
 
+#include "core/base/asset.h"
 #include "core/base/pattern.h"
 #include "core/base/scope.h"
 
 #include <glob.h>
+#include <inttypes.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -31,54 +33,154 @@ static bool find_path(const struct config *config, const char *pattern, char *pa
 	return exists;
 }
 
+bool toolchain_is_installable(const struct language *language)
+{
+	return *language->packages || *language->conda || *language->npm || *language->setup;
+}
+
 static int missing(const struct language *language, const char *path, struct error *err)
 {
-	if (!*language->packages)
-		return error_set(err, 0, "%s is not installed: %s is missing", language->id, path);
-	return error_set(err, 0, "%s is not installed: %s is missing. On the server, run: apt-get install %s",
-			 language->id, path, language->packages);
+	if (!toolchain_is_installable(language))
+		return error_set(err, 0,
+				 "%s is not installed: %s is missing. `proctor runtime install` has no source for it: "
+				 "install it on the server, at a path that its `find` key lists",
+				 language->id, path);
+	return error_set(err, 0, "%s is not installed: %s is missing. On the server, run: proctor runtime install %s",
+			 language->id, path, language->id);
 }
 
-static void set_stamp(struct toolchain *toolchain, const struct stat *st)
+static struct template_values path_values(const struct toolchain *toolchain)
+{
+	return (struct template_values){{
+		[TEMPLATE_TOOL] = toolchain->tool,
+		[TEMPLATE_TOOL_DIR] = toolchain->tool_dir,
+		[TEMPLATE_RUNTIME_DIR] = toolchain->config->runtime_dir,
+		[TEMPLATE_CACHE] = toolchain->cache,
+	}};
+}
+
+void toolchain_libraries(const struct toolchain *toolchain, struct buffer *present, struct buffer *absent)
+{
+	const struct template_values values = path_values(toolchain);
+	auto_buffer struct buffer words = {0};
+	char path[sizeof toolchain->tool];
+	struct error unused;
+	struct stat st;
+
+	if (template_expand(toolchain->language->libraries, &values, &words, &unused) < 0)
+		return;
+	for (const char *word = NULL; (word = template_next_word(&words, word));) {
+		size_t name_size = strcspn(word, "=");
+		bool found =
+			word[name_size] && find_path(toolchain->config, word + name_size + 1, path, sizeof path, &st);
+
+		buffer_printf(found ? present : absent, " %.*s", (int)name_size, word);
+	}
+}
+
+static uint64_t short_hash(const struct buffer *text)
+{
+	uint64_t hash[crypto_generichash_BYTES_MIN / sizeof(uint64_t)];
+
+	crypto_generichash((void *)hash, sizeof hash, (const void *)text->data, text->size, NULL, 0);
+	return hash[0];
+}
+
+static void list_mounts(const struct toolchain *toolchain, struct buffer *present)
+{
+	const struct template_values values = path_values(toolchain);
+	auto_buffer struct buffer words = {0};
+	char pattern[CONFIG_PATH_SIZE], path[sizeof toolchain->tool];
+	struct error unused;
+	struct stat st;
+
+	if (template_expand(toolchain->language->mounts, &values, &words, &unused) < 0)
+		return;
+	for (const char *word = NULL; (word = template_next_word(&words, word));) {
+		snprintf(pattern, sizeof pattern, "%.*s", (int)strcspn(word, ":"), word);
+		if (find_path(toolchain->config, pattern, path, sizeof path, &st))
+			buffer_printf(present, " %s %llu", path, (unsigned long long)st.st_ino);
+	}
+}
+
+/* The cache's name leaves out the tool's change time, which copying an image or adding a hard link would move. The
+ * stamp has the libraries in it, so that installing one ends the compile errors that were cached without it. */
+static int name_files(struct toolchain *toolchain, const struct stat *st, struct error *err)
 {
 	const struct language *language = toolchain->language;
-	const int64_t identity[] = {st->st_size, st->st_mtim.tv_sec, st->st_ctim.tv_sec};
-	unsigned char hash[crypto_generichash_BYTES_MIN];
-	crypto_generichash_state state;
-	char hex[17];
+	auto_buffer struct buffer identity = {0}, absent = {0};
 
-	crypto_generichash_init(&state, NULL, 0, sizeof hash);
-	crypto_generichash_update(&state, (const void *)identity, sizeof identity);
-	crypto_generichash_update(&state, (const void *)toolchain->tool, strlen(toolchain->tool) + 1);
-	crypto_generichash_update(&state, (const void *)language->prepare, strlen(language->prepare) + 1);
-	crypto_generichash_update(&state, (const void *)language->env, strlen(language->env));
-	crypto_generichash_final(&state, hash, sizeof hash);
-	snprintf(toolchain->stamp, sizeof toolchain->stamp, "%s-%s", language->id,
-		 sodium_bin2hex(hex, sizeof hex, hash, 8));
+	buffer_printf(&identity, "%s\n%lld %lld\n%s\n%s\n", toolchain->tool, (long long)st->st_size,
+		      (long long)st->st_mtim.tv_sec, language->env, language->setup);
+	if (*language->setup) {
+		for (const struct asset *asset = NULL; (asset = asset_next(SANDBOX_ASSET_PREFIX, asset));)
+			if (strstr(language->setup, asset->name + strlen(SANDBOX_ASSET_PREFIX)))
+				buffer_append(&identity, asset->content.data, asset->content.size);
+		snprintf(toolchain->cache, sizeof toolchain->cache, "%s/cache/%.32s-%016" PRIx64,
+			 toolchain->config->runtime_dir, basename(toolchain->tool), short_hash(&identity));
+	}
+	buffer_printf(&identity, "%lld\n%s\n", (long long)st->st_ctim.tv_sec, language->prepare);
+	toolchain_libraries(toolchain, &identity, &absent);
+	list_mounts(toolchain, &identity);
+	toolchain->revision = short_hash(&identity);
+	snprintf(toolchain->stamp, sizeof toolchain->stamp, "%s-%016" PRIx64, language->id, toolchain->revision);
+	return identity.failed ? error_set(err, ENOMEM, "identify the toolchain") : 0;
 }
 
-int toolchain_find(const struct config *config, const struct language *language, struct toolchain *toolchain,
-		   struct error *err)
+int toolchain_find_tool(const struct config *config, const struct language *language, struct toolchain *toolchain,
+			struct error *err)
 {
-	struct template_values values = {
-		{[TEMPLATE_RUNTIME_DIR] = config->runtime_dir, [TEMPLATE_TOOL] = toolchain->tool}};
-	auto_buffer struct buffer candidates = {0}, required = {0};
-	char path[sizeof toolchain->tool];
+	auto_buffer struct buffer candidates = {0};
 	const char *word = NULL;
 	struct stat st;
 
 	*toolchain = (struct toolchain){.config = config, .language = language};
+	const struct template_values values = path_values(toolchain);
+
 	if (template_expand(language->find, &values, &candidates, err) < 0)
 		return -1;
 	do
 		if (!(word = template_next_word(&candidates, word)))
 			return missing(language, buffer_bytes(&candidates).data, err);
 	while (!find_path(config, word, toolchain->tool, sizeof toolchain->tool, &st));
-	set_stamp(toolchain, &st);
+	const char *slash = strrchr(toolchain->tool, '/');
+
+	memcpy(toolchain->tool_dir, toolchain->tool, slash ? (size_t)(slash - toolchain->tool) : 0);
+	return name_files(toolchain, &st, err);
+}
+
+static int check_gpus(const struct config *config, const struct language *language, struct error *err)
+{
+	struct bytes rest = bytes_of(config->gpus), word;
+	char path[sizeof config->gpus];
+	struct stat st;
+
+	if (!config_gpu_count(config))
+		return error_set(err, 0, "%s needs a GPU, and GPUs are off. On the server, set: gpus = /dev/nvidia0",
+				 language->id);
+	while (bytes_next_word(&rest, &word)) {
+		snprintf(path, sizeof path, "%.*s", (int)word.size, word.data);
+		if (stat(path, &st) < 0 || !S_ISCHR(st.st_mode))
+			return error_set(err, 0, "%s needs a GPU, and the server has none at %s", language->id, path);
+	}
+	return 0;
+}
+
+int toolchain_find(const struct config *config, const struct language *language, struct toolchain *toolchain,
+		   struct error *err)
+{
+	auto_buffer struct buffer required = {0};
+	char path[sizeof toolchain->tool];
+	struct stat st;
+
+	if ((language->gpu && check_gpus(config, language, err) < 0) ||
+	    toolchain_find_tool(config, language, toolchain, err) < 0)
+		return -1;
+	const struct template_values values = path_values(toolchain);
 
 	if (template_expand(language->requires, &values, &required, err) < 0)
 		return -1;
-	for (word = NULL; (word = template_next_word(&required, word));)
+	for (const char *word = NULL; (word = template_next_word(&required, word));)
 		if (!find_path(config, word, path, sizeof path, &st))
 			return missing(language, word, err);
 	return 0;
@@ -106,17 +208,24 @@ int toolchain_command(const struct toolchain *toolchain, const char *line, const
 		      struct buffer *args, struct buffer *env, struct error *err)
 {
 	const struct language *language = toolchain->language;
-	char memory_mb[24], prepared[128];
+	const long long limit_mb = context->memory_bytes / MIB;
+	/* Code, stacks and the collector's tables grow with the heap, from a few tens of MiB. */
+	const long long heap = max64(limit_mb / 2, limit_mb - 40 - limit_mb / 16);
+	char memory_mb[24], heap_mb[24], heap_hex[24], cpus[24], prepared[128];
 	auto_buffer struct buffer flags = {0};
-	struct template_values values = {{
-		[TEMPLATE_TOOL] = toolchain->tool,
-		[TEMPLATE_SOURCE] = language->source,
-		[TEMPLATE_RUNTIME_DIR] = toolchain->config->runtime_dir,
-		[TEMPLATE_MEMORY_MB] = memory_mb,
-		[TEMPLATE_PREPARED] = prepared,
-	}};
+	struct template_values values = path_values(toolchain);
 
-	snprintf(memory_mb, sizeof memory_mb, "%lld", (long long)(context->memory_bytes / MIB));
+	values.at[TEMPLATE_SOURCE] = language->source;
+	values.at[TEMPLATE_ASSETS] = context->asset_dir ? context->asset_dir : SANDBOX_ASSET_DIR;
+	values.at[TEMPLATE_MEMORY_MB] = memory_mb;
+	values.at[TEMPLATE_HEAP_MB] = heap_mb;
+	values.at[TEMPLATE_HEAP_HEX] = heap_hex;
+	values.at[TEMPLATE_CPUS] = cpus;
+	values.at[TEMPLATE_PREPARED] = prepared;
+	snprintf(memory_mb, sizeof memory_mb, "%lld", limit_mb);
+	snprintf(heap_mb, sizeof heap_mb, "%lld", heap);
+	snprintf(heap_hex, sizeof heap_hex, "%#llx", (unsigned long long)(heap * MIB));
+	snprintf(cpus, sizeof cpus, "%lld", (long long)toolchain->config->job_cpus);
 	snprintf(prepared, sizeof prepared, SANDBOX_PREPARED_DIR "/%s", toolchain->stamp);
 	if (strstr(line, "{prepared_flags}") && pattern_matches(language->prepared_when, context->code)) {
 		if (template_expand(language->prepared_flags, &values, &flags, err) < 0)

@@ -7,24 +7,40 @@
 #define SANDBOX_WORK_DIR "/work"
 #define SANDBOX_WRITABLE_DIRS SANDBOX_WORK_DIR " /tmp /dev/shm" /* and the writable_dirs setting */
 #define SANDBOX_ASSET_DIR "/proctor"                            /* conf/sandbox/ appears here */
+#define SANDBOX_ASSET_PREFIX "conf/sandbox/"
 #define SANDBOX_PREPARED_DIR SANDBOX_ASSET_DIR "/prepared"
 
 struct toolchain {
 	const struct config *config;
 	const struct language *language;
-	char tool[256];
-	/* "<language>-<hash>": changes when the tool or the language's entry does. Names its prepared files. */
+	char tool[256], tool_dir[256];
+	/* Where the files of its `setup` command are, or will be. Languages with one tool and one setup share it. */
+	char cache[CONFIG_PATH_SIZE + 64];
+	/* "<language>-<hash>": changes when the tool, its libraries, its mounts or the language's entry do. Names its
+	 * prepared files. */
 	char stamp[64];
+	uint64_t revision; /* the same hash */
 };
 
 /* Looks each time, so that an installation needs no restart. The error names the fix. */
 int toolchain_find(const struct config *config, const struct language *language, struct toolchain *toolchain,
 		   struct error *err);
 
+/* The same, but content with the tool alone, whatever else is missing or switched off. */
+int toolchain_find_tool(const struct config *config, const struct language *language, struct toolchain *toolchain,
+			struct error *err);
+
+/* Appends each of the language's `libraries`, by name and after a blank, to one of the two lists. */
+void toolchain_libraries(const struct toolchain *toolchain, struct buffer *present, struct buffer *absent);
+
+/* Whether `proctor runtime install` has a source for the language. */
+bool toolchain_is_installable(const struct language *language);
+
 /* What a command's placeholders depend on, besides the toolchain. */
 struct command_context {
 	int64_t memory_bytes;
 	struct bytes code;
+	const char *asset_dir; /* for a command on the host; NULL in a sandbox */
 };
 
 /* Expands `line`, one of the language's commands. Both buffers receive NUL-terminated words. */

@@ -72,6 +72,7 @@ struct result {
 	struct error fault;
 	bool cancelled;
 	struct step compile, run;
+	bool build_in_run; /* as its language says; the run's output then starts with the compile's */
 	enum cleanup_status cleanup;
 	struct buffer fetched; /* a parcel; see result_file() */
 };

@@ -56,16 +56,13 @@ static void hash_part(crypto_generichash_state *state, struct bytes part)
 }
 
 /* The flags follow from the language's entry, which is fixed while the scheduler lives, and from the code. */
-static int compile_key(const struct claim *claim, const struct job *job, unsigned char *key, struct error *err)
+static int compile_key(const struct claim *claim, const struct job *job, const char *stamp, unsigned char *key)
 {
 	crypto_generichash_state state;
-	struct toolchain toolchain;
 
-	if (toolchain_find(claim->config, job->language, &toolchain, err) < 0)
-		return -1;
 	crypto_generichash_init(&state, NULL, 0, CACHE_KEY_SIZE);
 	hash_part(&state, (struct bytes){(const char *)&claim->account, sizeof claim->account});
-	hash_part(&state, bytes_of(toolchain.stamp));
+	hash_part(&state, bytes_of(stamp));
 	hash_part(&state, job->code);
 	for (size_t i = 0; i < job->file_count; i++) {
 		hash_part(&state, bytes_of(job->files[i].path));
@@ -83,14 +80,19 @@ int pack_describe(const struct claim *claim, const struct job *job, enum phase p
 		  struct error *err)
 {
 	struct step_spec *spec = &ask->spec;
+	struct toolchain toolchain;
 
+	if (toolchain_find(claim->config, job->language, &toolchain, err) < 0)
+		return -1;
+	spec->revision = toolchain.revision;
 	spec->language = (uint32_t)(job->language - claim->config->languages.at);
 	spec->memory_bytes = step_memory_bytes(claim->config, job, phase);
 	if (phase == PHASE_COMPILE) {
 		spec->collect = COLLECT_WORK_DIR;
-		spec->time_us = job->compile_us;
+		/* Clients of such a language allow for the build in the run's timeout. */
+		spec->time_us = job->language->build_in_run ? max64(job->compile_us, job->run_us) : job->compile_us;
 		ask->flags |= ASK_CACHED;
-		return compile_key(claim, job, ask->key, err);
+		return compile_key(claim, job, toolchain.stamp, ask->key);
 	}
 	spec->collect = job->fetch_all ? COLLECT_WORK_DIR : job->fetch_count ? COLLECT_LISTED : COLLECT_NOTHING;
 	spec->time_us = job->run_us;
@@ -99,6 +101,7 @@ int pack_describe(const struct claim *claim, const struct job *job, enum phase p
 		return 0;
 	}
 	spec->start = choose_start(job);
+	spec->gpu = job->language->gpu && !job->command;
 	spec->input_bytes = (int64_t)job->input.size;
 	return 0;
 }

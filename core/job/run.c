@@ -3,6 +3,7 @@
 #include "core/base/io.h"
 #include "core/base/log.h"
 #include "core/base/message.h"
+#include "core/base/pattern.h"
 #include "core/base/scope.h"
 #include "core/job/pack.h"
 #include "core/job/resume.h"
@@ -16,6 +17,8 @@
 #define EAGER_BYTES 16384
 /* How much of a shared compile's output each job after the first gets. */
 #define SHARED_OUTPUT_BYTES 65536
+/* How much of the end of stderr may say why a runtime gave up. */
+#define LAST_WORDS_BYTES 262144
 
 enum unit_state {
 	UNIT_READY,   /* its next step can be submitted */
@@ -224,6 +227,17 @@ static int read_output(int fd, struct buffer *out)
 	return fd < 0 ? 0 : io_read_memfd(fd, out);
 }
 
+/* A runtime whose heap was sized from the limit gives up just before the kernel would have stopped it. */
+static void notice_full_heap(const struct language *language, struct step *step)
+{
+	struct bytes tail = buffer_bytes(&step->err);
+	size_t skipped = tail.size > LAST_WORDS_BYTES ? tail.size - LAST_WORDS_BYTES : 0;
+
+	if (*language->out_of_memory && (step->end == STEP_EXITED || step->end == STEP_SIGNALLED) && step->code &&
+	    pattern_matches(language->out_of_memory, (struct bytes){tail.data + skipped, tail.size - skipped}))
+		step->end = STEP_MEMORY_LIMIT;
+}
+
 static int take_result(struct run *run, const struct answer *answer, struct fds *fds, struct error *err)
 {
 	const struct step_report *report = &answer->report;
@@ -244,9 +258,15 @@ static int take_result(struct run *run, const struct answer *answer, struct fds 
 				      .memory_bytes = report->memory_bytes,
 				      .queue_us = answer->queue_us,
 				      .cached = answer->cached};
+		if (unit->phase == PHASE_RUN && result->build_in_run) {
+			buffer_append(&step->out, result->compile.out.data, result->compile.out.size);
+			buffer_append(&step->err, result->compile.err.data, result->compile.err.size);
+		}
 		if (read_output(fds->at[RESULT_FD_OUT], &step->out) < 0 ||
 		    read_output(fds->at[RESULT_FD_ERR], &step->err) < 0)
 			return error_set(err, errno, "read the program's output");
+		if (unit->phase == PHASE_RUN)
+			notice_full_heap(run->jobs[answer->tag].language, step);
 	}
 	if (unit->phase == PHASE_COMPILE)
 		unit->artefact_fd = take_fd(&fds->at[RESULT_FD_FILES]);
@@ -395,7 +415,7 @@ void claim_run(struct claim *claim, const struct job *jobs, struct result *resul
 	struct run run = {claim, jobs, results, units, hooks, .count = count};
 
 	for (size_t i = 0; i < count; i++) {
-		results[i] = (struct result){0};
+		results[i] = (struct result){.build_in_run = jobs[i].language->build_in_run && job_compiles(&jobs[i])};
 		clear_step(&results[i].compile);
 		clear_step(&results[i].run);
 		if (units)

@@ -77,18 +77,20 @@ void pool_assign(struct pool *pool, unsigned slot, struct box_plan *plan)
 	struct warm_entry wanted = {.account = spec->account,
 				    .language = spec->language,
 				    .start = spec->start,
+				    .revision = spec->revision,
 				    .lane = slot / CPUS_PER_LANE % lanes,
 				    .used_us = clock_now_us()};
 	struct warm_entry *found = NULL;
 
-	if (spec->start == START_EXEC || !config->warm_python || !*config->languages.at[spec->language].warm ||
+	if (spec->start == START_EXEC || spec->gpu || !config->warm_python ||
+	    !*config->languages.at[spec->language].warm ||
 	    wanted.used_us < pool->broken_until_us[spec->language][spec->start])
 		return;
 	for (struct warm_entry *entry = pool->entries; !found && entry < pool->entries + UID_SLICES; entry++) {
 		if (is_serving(entry) && entry->jobs >= config->warm_max_jobs)
 			close_fd(&entry->fd);
 		if (is_serving(entry) && entry->account == wanted.account && entry->language == wanted.language &&
-		    entry->start == wanted.start && entry->lane == wanted.lane)
+		    entry->start == wanted.start && entry->revision == wanted.revision && entry->lane == wanted.lane)
 			found = entry;
 	}
 	if (!found && !(found = start_interpreter(pool, &wanted, plan->root_fd)))

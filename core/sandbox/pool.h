@@ -8,6 +8,7 @@ struct warm_entry {
 	int fd;       /* -1 once retired: the interpreter exits after its last job */
 	int64_t account;
 	uint32_t language, start, lane;
+	uint64_t revision;
 	int64_t jobs, used_us;
 };
 

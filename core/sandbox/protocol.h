@@ -30,6 +30,8 @@ enum step_collect {
 
 struct step_spec {
 	uint32_t language, start, collect;
+	uint32_t gpu;      /* 0 for none. A client asks with any other number; the scheduler says which, from 1. */
+	uint64_t revision; /* of the toolchain: when it changes, so may what the root has to show */
 	int64_t account;
 	int64_t time_us, memory_bytes;
 	int64_t input_bytes; /* standard input is the start of the parcel's file */

@@ -15,8 +15,6 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#define SANDBOX_ASSETS "conf/sandbox/"
-
 /* Paths here are relative: the current directory is the root being built. */
 static const struct {
 	const char *path, *content;
@@ -39,6 +37,9 @@ static const struct {
 };
 
 static const char *const devices[] = {"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"};
+
+/* What the NVIDIA driver needs besides a GPU's own node. */
+static const char *const gpu_control_devices[] = {"/dev/nvidiactl", "/dev/nvidia-uvm", "/dev/nvidia-uvm-tools"};
 
 static int make_directory(const char *path)
 {
@@ -82,13 +83,29 @@ static int bind_read_only(const char *source, unsigned lookup, const char *targe
 /* A node costs each job less than a mount does, but a container may not be allowed to make one. */
 static int add_device(const char *path)
 {
+	char target[PATH_MAX];
 	struct stat st;
 
-	if (stat(path, &st) < 0 || io_make_parents(AT_FDCWD, path + 1, 0755) < 0)
+	snprintf(target, sizeof target, "dev/%s", basename(path));
+	if (stat(path, &st) < 0 || io_make_parents(AT_FDCWD, target, 0755) < 0)
 		return -1;
-	if (mknod(path + 1, S_IFCHR, st.st_rdev) == 0)
-		return chmod(path + 1, 0666);
-	return bind_path(path, 0, path + 1, MOUNT_ATTR_RDONLY);
+	if (mknod(target, S_IFCHR, st.st_rdev) == 0)
+		return chmod(target, 0666);
+	return bind_path(path, 0, target, MOUNT_ATTR_RDONLY);
+}
+
+static int add_gpu(const struct config *config, uint32_t gpu)
+{
+	struct bytes rest = bytes_of(config->gpus), word = {"", 0};
+	char path[sizeof config->gpus];
+
+	for (size_t i = 0; i < COUNT(gpu_control_devices); i++)
+		if (access(gpu_control_devices[i], F_OK) == 0 && add_device(gpu_control_devices[i]) < 0)
+			return -1;
+	for (uint32_t i = 0; i < gpu; i++)
+		bytes_next_word(&rest, &word);
+	snprintf(path, sizeof path, "%.*s", (int)word.size, word.data);
+	return add_device(path);
 }
 
 static int add_host_path(const char *source, const char *target)
@@ -108,13 +125,15 @@ static int add_host_paths(const struct config *config, const char *list, struct 
 				     &paths, err);
 
 	for (const char *path = NULL; status == 0 && (path = template_next_word(&paths, path));) {
+		const char *inside = strchr(path, ':');
 		char pattern[2 * CONFIG_PATH_SIZE];
 		glob_t found = {0};
 
-		snprintf(pattern, sizeof pattern, "%s%s", config->root, path);
+		snprintf(pattern, sizeof pattern, "%s%.*s", config->root, (int)strcspn(path, ":"), path);
 		glob(pattern, 0, NULL, &found);
 		for (size_t i = 0; status == 0 && i < found.gl_pathc; i++)
-			if (add_host_path(found.gl_pathv[i], found.gl_pathv[i] + strlen(config->root) + 1) < 0)
+			if (add_host_path(found.gl_pathv[i], inside ? inside + strspn(inside, ":/")
+								    : found.gl_pathv[i] + strlen(config->root) + 1) < 0)
 				status = error_set(err, errno, "show %s in the sandbox", found.gl_pathv[i]);
 		globfree(&found);
 	}
@@ -133,8 +152,8 @@ static int add_skeleton(const struct config *config)
 		status = make_link(links[i].path, links[i].target);
 	for (size_t i = 0; status == 0 && i < COUNT(devices); i++)
 		status = add_device(devices[i]);
-	for (const struct asset *asset = NULL; status == 0 && (asset = asset_next(SANDBOX_ASSETS, asset));) {
-		snprintf(path, sizeof path, "." SANDBOX_ASSET_DIR "/%s", asset->name + strlen(SANDBOX_ASSETS));
+	for (const struct asset *asset = NULL; status == 0 && (asset = asset_next(SANDBOX_ASSET_PREFIX, asset));) {
+		snprintf(path, sizeof path, "." SANDBOX_ASSET_DIR "/%s", asset->name + strlen(SANDBOX_ASSET_PREFIX));
 		status = make_file(path, asset->content);
 	}
 	snprintf(directories, sizeof directories, "/proc " SANDBOX_SCRATCH_DIR " " SANDBOX_WRITABLE_DIRS " %s",
@@ -146,7 +165,7 @@ static int add_skeleton(const struct config *config)
 	return status;
 }
 
-static int fill_and_enter(const struct config *config, const struct language *language, struct error *err)
+static int fill_and_enter(const struct config *config, const struct language *language, uint32_t gpu, struct error *err)
 {
 	char path[CONFIG_PATH_SIZE + 64];
 
@@ -154,6 +173,8 @@ static int fill_and_enter(const struct config *config, const struct language *la
 	    mount("root", config_run_path(config, "root", path), "tmpfs", MS_NOSUID, "mode=0755") < 0 ||
 	    chdir(path) < 0 || add_skeleton(config) < 0)
 		return error_set(err, errno, "create the sandbox's root");
+	if (gpu && add_gpu(config, gpu) < 0)
+		return error_set(err, errno, "show a GPU in the sandbox");
 	if (add_host_paths(config, config->mounts, err) < 0 || add_host_paths(config, "{runtime_dir}", err) < 0 ||
 	    add_host_paths(config, language->mounts, err) < 0)
 		return -1;
@@ -167,7 +188,8 @@ static int fill_and_enter(const struct config *config, const struct language *la
 	return 0;
 }
 
-int root_build(const struct config *config, const struct language *language, int proc_fd, struct error *err)
+int root_build(const struct config *config, const struct language *language, uint32_t gpu, int proc_fd,
+	       struct error *err)
 {
 	auto_close int home = openat(proc_fd, "self/ns/mnt", O_RDONLY | O_CLOEXEC);
 
@@ -177,7 +199,7 @@ int root_build(const struct config *config, const struct language *language, int
 
 	if (built < 0)
 		error_set(err, errno, "open a mount namespace");
-	else if (fill_and_enter(config, language, err) < 0)
+	else if (fill_and_enter(config, language, gpu, err) < 0)
 		close_fd(&built);
 	if (setns(home, CLONE_NEWNS) < 0)
 		abort();

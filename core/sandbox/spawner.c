@@ -26,10 +26,17 @@ struct slot {
 	int control_fd; /* held open until then, which is how the scheduler learns of it */
 };
 
+/* The root that a language's last step used. */
+struct root {
+	int fd; /* 0 until the language is first used */
+	uint32_t gpu;
+	uint64_t revision;
+};
+
 struct spawner {
 	struct host host;
 	pid_t pid;
-	int roots[LANGUAGE_MAX]; /* 0 until a language is first used */
+	struct root roots[LANGUAGE_MAX];
 	struct pool pool;
 	struct slot slots[SANDBOX_SLOTS];
 };
@@ -53,11 +60,28 @@ static int distrust(const struct config *config, struct step_spec *spec, struct 
 	spec->time_us = max64(0, min64(spec->time_us, 4 * config->max_timeout_seconds * SECOND_US + 600 * SECOND_US));
 	spec->memory_bytes = max64(LEAST_MEMORY_BYTES, min64(spec->memory_bytes, most_memory_mb * MIB));
 	if (spec->language >= config->languages.count || spec->start > START_WARM_EXTRA ||
-	    spec->collect > COLLECT_WORK_DIR || spec->input_bytes < 0 || !io_is_sealed(fds->at[STEP_FD_PARCEL]) ||
+	    spec->collect > COLLECT_WORK_DIR ||
+	    spec->gpu > (config->languages.at[spec->language].gpu ? config_gpu_count(config) : 0) ||
+	    spec->input_bytes < 0 || !io_is_sealed(fds->at[STEP_FD_PARCEL]) ||
 	    (fds->at[STEP_FD_ARTEFACT] >= 0 && !io_is_sealed(fds->at[STEP_FD_ARTEFACT])) ||
 	    (fds->at[STEP_FD_LINK] >= 0 && !is_unix_socket(fds->at[STEP_FD_LINK], SOCK_STREAM)))
 		return error_set(err, 0, "the spawner refused a malformed step");
 	return 0;
+}
+
+static int find_root(struct spawner *spawner, const struct step_spec *spec, struct error *err)
+{
+	const struct config *config = spawner->host.config;
+	struct root *root = &spawner->roots[spec->language];
+
+	if (root->fd > 0 && root->gpu == spec->gpu && root->revision == spec->revision)
+		return root->fd;
+	if (root->fd > 0)
+		close(root->fd);
+	*root = (struct root){
+		root_build(config, &config->languages.at[spec->language], spec->gpu, spawner->host.proc_fd, err),
+		spec->gpu, spec->revision};
+	return root->fd;
 }
 
 static int start_keeper(struct spawner *spawner, struct step_spec *spec, struct fds *fds, struct error *err)
@@ -71,13 +95,10 @@ static int start_keeper(struct spawner *spawner, struct step_spec *spec, struct 
 		index++;
 	if (index == SANDBOX_SLOTS)
 		return error_set(err, 0, "every sandbox is in use");
-	int *root = &spawner->roots[spec->language];
+	struct box_plan plan = {.spec = spec, .root_fd = find_root(spawner, spec, err), .warm_fd = -1};
 
-	if (*root <= 0 &&
-	    (*root = root_build(host->config, &host->config->languages.at[spec->language], host->proc_fd, err)) < 0)
+	if (plan.root_fd < 0)
 		return -1;
-	struct box_plan plan = {.spec = spec, .root_fd = *root, .warm_fd = -1};
-
 	pool_assign(&spawner->pool, index, &plan);
 	pid_t keeper = fork();
 

@@ -74,7 +74,7 @@ static bool has_cpu(const struct fair *fair, const struct share *share, int64_t 
 	int64_t capacity = fair->limits.cpus * LOAD_PER_CPU;
 
 	return fair->load < capacity ||
-	       (share->load < max64(1, capacity / accounts) && fair->load < MOST_OVERLOAD * capacity);
+	       (share->load < max64(1, capacity / max64(1, accounts)) && fair->load < MOST_OVERLOAD * capacity);
 }
 
 static bool has_sandbox(const struct fair *fair, const struct share *share)
@@ -96,6 +96,24 @@ static bool has_memory(const struct fair *fair, const struct ticket *ticket)
 	return !ticket->share->running || fair->committed_bytes + ticket->limit_bytes <= fair->limits.committed_bytes;
 }
 
+/* From 1; 0 when all are busy. */
+static uint32_t free_gpu(const struct fair *fair)
+{
+	int lowest = __builtin_ctzll(~fair->busy_gpus) + 1;
+
+	return lowest <= fair->limits.gpus ? (uint32_t)lowest : 0;
+}
+
+/* Waiting for a GPU does not hold up the account's other steps. */
+static struct ticket *first_ready(const struct fair *fair, const struct share *share)
+{
+	struct ticket *ticket = TAILQ_FIRST(&share->queue);
+
+	while (ticket && ticket->needs_gpu && !free_gpu(fair))
+		ticket = TAILQ_NEXT(ticket, link);
+	return ticket;
+}
+
 struct ticket *fair_next(struct fair *fair)
 {
 	struct share *share, *best = NULL, *short_of_memory = NULL;
@@ -104,9 +122,11 @@ struct ticket *fair_next(struct fair *fair)
 	LIST_FOREACH (share, &fair->shares, link)
 		accounts += share->load || !TAILQ_EMPTY(&share->queue);
 	LIST_FOREACH (share, &fair->shares, link) {
-		if (TAILQ_EMPTY(&share->queue) || !has_cpu(fair, share, accounts) || !has_sandbox(fair, share))
+		const struct ticket *ticket = first_ready(fair, share);
+
+		if (!ticket || !has_cpu(fair, share, accounts) || !has_sandbox(fair, share))
 			continue;
-		struct share **choice = has_memory(fair, TAILQ_FIRST(&share->queue)) ? &best : &short_of_memory;
+		struct share **choice = has_memory(fair, ticket) ? &best : &short_of_memory;
 
 		if (!*choice || share->used_us <= (*choice)->used_us)
 			*choice = share;
@@ -114,7 +134,7 @@ struct ticket *fair_next(struct fair *fair)
 	/* Small jobs must not keep taking the memory that a large one, whose turn it is, waits for. */
 	if (!best || (short_of_memory && short_of_memory->used_us < best->used_us && best->running))
 		return NULL;
-	return TAILQ_FIRST(&best->queue);
+	return first_ready(fair, best);
 }
 
 static void set_usage(struct fair *fair, struct ticket *ticket, int64_t load, int64_t used_bytes)
@@ -130,6 +150,8 @@ void fair_admit(struct fair *fair, struct ticket *ticket)
 {
 	TAILQ_REMOVE(&ticket->share->queue, ticket, link);
 	ticket->admitted = true;
+	ticket->gpu = ticket->needs_gpu ? free_gpu(fair) : 0;
+	fair->busy_gpus |= (UINT64_C(1) << ticket->gpu) >> 1;
 	ticket->share->running++;
 	ticket->share->used_us += SANDBOX_COST_US;
 	fair->running++;
@@ -154,6 +176,7 @@ void fair_remove(struct fair *fair, struct ticket *ticket)
 
 	if (ticket->admitted) {
 		set_usage(fair, ticket, 0, 0);
+		fair->busy_gpus &= ~((UINT64_C(1) << ticket->gpu) >> 1);
 		share->running--;
 		fair->running--;
 		fair->committed_bytes -= ticket->limit_bytes;

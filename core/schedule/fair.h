@@ -6,7 +6,7 @@
 #include <sys/queue.h>
 
 struct fair_limits {
-	int64_t cpus, sandboxes, claims, account_sandboxes;
+	int64_t cpus, sandboxes, claims, account_sandboxes, gpus;
 	int64_t memory_bytes;    /* what sandboxes may really use */
 	int64_t committed_bytes; /* what their limits may add up to */
 };
@@ -14,7 +14,8 @@ struct fair_limits {
 struct ticket {
 	TAILQ_ENTRY(ticket) link;
 	struct share *share;
-	bool admitted;
+	bool admitted, needs_gpu;
+	uint32_t gpu; /* the one that it holds, from 1; or 0 */
 	int64_t limit_bytes, used_bytes, cpu_us, load;
 };
 
@@ -31,12 +32,14 @@ struct fair {
 	struct fair_limits limits;
 	LIST_HEAD(, share) shares;
 	int64_t claims, running, load, committed_bytes, used_bytes;
+	uint64_t busy_gpus; /* a bit for each */
 };
 
 /* NULL when the queue is full; `force` ignores that. */
 struct share *fair_claim(struct fair *fair, int64_t account, int64_t concurrency, bool force);
 void fair_unclaim(struct fair *fair, struct share *share);
 
+/* Set `needs_gpu` afterwards. */
 void fair_enqueue(struct share *share, struct ticket *ticket, int64_t limit_bytes);
 
 /* The queued ticket that should start now, or NULL. Follow with fair_admit(). */

@@ -101,6 +101,7 @@ static int prepare(struct scheduler *scheduler, const struct config *config, int
 		.sandboxes = config->max_sandboxes,
 		.claims = config->max_waiting,
 		.account_sandboxes = config->account_concurrency,
+		.gpus = config_gpu_count(config),
 		.memory_bytes = memory_bytes,
 		.committed_bytes = memory_bytes / 100 * config->memory_overcommit_percent,
 	};

@@ -76,6 +76,7 @@ static void start(struct scheduler *scheduler, struct task *task)
 	}
 	task->state = TASK_RUNNING;
 	task->started_us = clock_now_us();
+	task->ask.spec.gpu = task->ticket.gpu;
 	task->control_fd =
 		scheduler->executor.start(&scheduler->executor, &task->ask.spec, &task->input, &failure.fault);
 	fds_close(&task->input);
@@ -123,6 +124,7 @@ static struct task *new_task(struct scheduler *scheduler, struct client *client,
 	TAILQ_INIT(&task->waiters);
 	LIST_INSERT_HEAD(ask->flags & ASK_CACHED ? &scheduler->compiles : &scheduler->others, task, link);
 	fair_enqueue(client->share, &task->ticket, max64(0, min64(ask->spec.memory_bytes, INT64_MAX / 65536)));
+	task->ticket.needs_gpu = ask->spec.gpu;
 	return task;
 }
 

@@ -48,6 +48,30 @@ json_object *run_code_step(const struct step *step, bool is_compile)
 	return object;
 }
 
+static int64_t sum_known(int64_t a, int64_t b)
+{
+	return a < 0 || b < 0 ? UNMEASURED : a + b;
+}
+
+/* Both steps as one, for a language that Sandbox Fusion builds inside the run. */
+static json_object *build_and_run(const struct result *result)
+{
+	const struct step *build = &result->compile;
+	struct step both = result->run;
+
+	if (result->run.end == STEP_NOT_RUN)
+		return run_code_step(build, true);
+	if (!build->cached) {
+		both.time_us = sum_known(both.time_us, build->time_us);
+		both.cpu_us = sum_known(both.cpu_us, build->cpu_us);
+	}
+	both.queue_us += build->queue_us;
+	json_object *object = run_code_step(&both, false);
+
+	json_put(object, "cached", json_object_new_boolean(build->cached));
+	return object;
+}
+
 json_object *run_code_reply(const struct result *result)
 {
 	json_object *reply = json_object_new_object();
@@ -58,8 +82,12 @@ json_object *run_code_reply(const struct result *result)
 			   : result_reason(result) == REASON_NONE ? "Success"
 								  : "Failed"));
 	json_put(reply, "message", json_word(faulted ? result->fault.text : ""));
-	json_put(reply, "compile_result", faulted ? NULL : run_code_step(&result->compile, true));
-	json_put(reply, "run_result", faulted ? NULL : run_code_step(&result->run, false));
+	json_put(reply, "compile_result",
+		 faulted || result->build_in_run ? NULL : run_code_step(&result->compile, true));
+	json_put(reply, "run_result",
+		 faulted                ? NULL
+		 : result->build_in_run ? build_and_run(result)
+					: run_code_step(&result->run, false));
 	json_put(reply, "executor_pod_name", json_word(getenv("MY_POD_NAME")));
 	json_put(reply, "files", json_object_new_object());
 	return reply;

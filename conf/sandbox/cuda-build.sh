@@ -1,0 +1,8 @@
+#!/bin/sh
+# Builds the uploaded CMake project, and keeps of the build directory only what the run needs.
+set -eu
+mkdir -p build
+cd build
+cmake ..
+make -j 4
+rm -rf CMakeFiles
