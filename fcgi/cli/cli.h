@@ -43,4 +43,4 @@ int cli_main(int argc, char **argv);
 
 /* Each list ends with a NULL name. */
 extern const struct command serve_commands[], doctor_commands[], run_commands[], account_commands[], key_commands[];
-extern const struct command dataset_commands[], eval_commands[];
+extern const struct command dataset_commands[], eval_commands[], runtime_commands[];

@@ -2,8 +2,8 @@
 #include "core/base/clock.h"
 #include "core/base/scope.h"
 #include "core/job/claim.h"
-#include "core/job/survey.h"
 #include "fcgi/cli/cli.h"
+#include "fcgi/cli/runtime.h"
 #include "fcgi/serve/engine.h"
 
 #include <stdio.h>
@@ -67,24 +67,6 @@ static int check_protections(const struct config *config)
 	return failures;
 }
 
-/* A language that is not installed is the operator's choice. One that is installed and broken is a failure. */
-static int check_languages(const struct config *config)
-{
-	auto_free struct survey *surveys = survey_languages(config, 0);
-	int failures = !surveys;
-
-	for (size_t i = 0; surveys && i < config->languages.count; i++) {
-		const struct survey *survey = &surveys[i];
-
-		report(survey->available   ? "ok"
-		       : survey->installed ? "FAILED"
-					   : "missing",
-		       config->languages.at[i].id, survey->available ? survey->version : survey->problem.text);
-		failures += survey->installed && !survey->available;
-	}
-	return failures;
-}
-
 static int doctor(struct invocation *call, struct error *err)
 {
 	struct engine engine;
@@ -96,7 +78,7 @@ static int doctor(struct invocation *call, struct error *err)
 		report(has_nginx ? "ok" : "warning", "nginx",
 		       has_nginx ? call->config->nginx : "not found; run: apt-get install nginx");
 		failures = check_protections(call->config);
-		failures = failures ? failures : check_languages(call->config);
+		failures = failures ? failures : runtime_report(call->config);
 	}
 	engine_close(&engine);
 	return failures < 0 ? -1 : failures > 0;

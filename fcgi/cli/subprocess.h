@@ -1,0 +1,26 @@
+/* Runs trusted tools on the host, for the administrative commands. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "core/base/error.h"
+
+struct subprocess {
+	struct buffer args; /* NUL-terminated words; the first is looked up in PATH */
+	struct buffer env;  /* NAME=VALUE words, added to this process's own */
+	bool clean_env;     /* or in place of them */
+	const char *directory;
+	struct buffer *output; /* receives stdout and stderr; NULL leaves them ours */
+};
+
+#define auto_subprocess __attribute__((cleanup(subprocess_free)))
+
+/* Append one word, or each blank-separated word of a text. */
+void subprocess_word(struct buffer *words, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void subprocess_words(struct buffer *words, const char *text);
+
+/* Whether PATH has the program. */
+bool subprocess_exists(const char *name);
+
+/* Waits for it. Any exit status but 0 is an error. */
+int subprocess_run(const struct subprocess *process, struct error *err);
+void subprocess_free(struct subprocess *process);
