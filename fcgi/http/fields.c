@@ -198,6 +198,11 @@ int64_t field_default_timeout_us(const struct request *request)
 	       SECOND_US;
 }
 
+int64_t field_most_timeout_us(const struct request *request)
+{
+	return ceiling(request->config->max_timeout_seconds, request->caller.account.max_timeout_seconds) * SECOND_US;
+}
+
 int64_t field_default_memory_bytes(const struct request *request)
 {
 	return ceiling(request->config->default_memory_mb, request->caller.account.max_memory_mb) * MIB;

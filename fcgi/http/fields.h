@@ -42,6 +42,8 @@ int64_t field_max_timeout_us(const struct request *request);
 /* The defaults, lowered to the account's ceilings. */
 int64_t field_default_timeout_us(const struct request *request);
 int64_t field_default_memory_bytes(const struct request *request);
+/* The ceiling itself. */
+int64_t field_most_timeout_us(const struct request *request);
 
 /* `table` ends with a NULL name. Reports a problem if `object` is not one. */
 void fields_read(struct validation *validation, json_object *object, const struct field *table, void *target);

@@ -7,6 +7,7 @@
 
 static const struct route routes[] = {
 	{"POST", "run_code", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT, route_run_code},
+	{"POST", "run_jupyter", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT, route_run_jupyter},
 	{"POST", "execute", SCOPE_RUN, ROUTE_BODY, route_execute},
 	{"POST", "judge", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT, route_judge},
 	{"POST", "submit", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT, route_submit},

@@ -22,6 +22,7 @@ struct route {
 bool route_select(struct request *request);
 
 void route_run_code(struct request *request);
+void route_run_jupyter(struct request *request);
 void route_execute(struct request *request);
 void route_judge(struct request *request);
 void route_submit(struct request *request);
