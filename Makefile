@@ -1,6 +1,7 @@
 # make        build build/proctor          make test   unit and end-to-end tests
 # make run    serve on 127.0.0.1:8080      make lint   formatters, linters and type checks
 # make bench  speed against baselines      make soak   100,000 mixed jobs, watching for leaks
+# make test-languages  every installed language; LANGUAGES=all installs them first
 # make test-cgroup2  the isolation tests on a cgroup v2 kernel, in QEMU
 # make test-datasets  every reference solution, and sample rows in the languages that compile slowly
 
@@ -29,7 +30,7 @@ C_FILES := $(call find,core store datasets fcgi tests,*.[ch])
 PYTHON_SOURCES := $(call find,core datasets conf,*.py)
 SHELL_FILES := .ci/run $(call find,conf tests,*.sh)
 
-.PHONY: all run test unit lint format bench soak test-cgroup2 test-datasets clean
+.PHONY: all run test unit lint format bench soak test-cgroup2 test-datasets test-languages clean
 all:
 	@conf/dependencies.sh build
 	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/proctor
@@ -75,13 +76,22 @@ unit: $(UNIT_TESTS)
 
 PYTEST = $(SUDO) env PROCTOR=$(abspath $(BUILD)/proctor) PROCTOR_TEST_THOROUGH=$(THOROUGH) PYTHONDONTWRITEBYTECODE=1 \
 	$(PYTHON) -m pytest
+RUNTIME_INSTALL = $(SUDO) env PATH="$$PATH" $(BUILD)/proctor runtime install
+TEST_LANGUAGES := python c cpp bash nodejs typescript java go jupyter
 test:
 	@conf/dependencies.sh build run test
 	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/proctor unit
+	$(RUNTIME_INSTALL) $(TEST_LANGUAGES)
 	$(PYTEST) $(ARGS)
 
 test-datasets:
 	@$(MAKE) --no-print-directory test THOROUGH=1 ARGS="tests/e2e/test_dataset_*.py $(ARGS)"
+
+test-languages:
+	@conf/dependencies.sh build run test
+	@$(MAKE) --no-print-directory all
+	$(RUNTIME_INSTALL) $(TEST_LANGUAGES) $(LANGUAGES)
+	$(PYTEST) -v --all-languages tests/e2e/test_languages*.py tests/e2e/test_jupyter.py $(ARGS)
 
 BENCH = $(SUDO) env PROCTOR=$(abspath $(BUILD)/proctor) PYTHONPATH=tests/e2e $(PYTHON) -B -u
 bench soak:

@@ -4,6 +4,12 @@ import pytest
 
 from harness import Server
 
+ALWAYS_INSTALLED = ("python", "c", "cpp", "bash", "nodejs", "typescript", "java", "go", "jupyter")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all-languages", action="store_true", help="test every installed language, not only a few")
+
 
 def pytest_sessionstart():
     if os.geteuid() != 0:
@@ -21,6 +27,21 @@ def server():
 def cold_server():
     with Server(warm_python=False) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def need_language(server, pytestconfig):
+    """Skips the test unless the language is one that `make test` installs, or is here and all were asked for."""
+    def need(language):
+        if language in ALWAYS_INSTALLED:
+            return
+        if not pytestconfig.getoption("--all-languages"):
+            pytest.skip("left to `make test-languages`")
+        reply = server.post("execute", {"code": "", "language": language, "timeout": 0})
+        if reply.status_code == 503:
+            pytest.skip(reply.json()["detail"])
+
+    return need
 
 
 @pytest.fixture
