@@ -43,19 +43,25 @@ void plan_check_function(struct problem *problem, const struct plan *plan, const
 		problem_refuse(problem, REFUSAL_ROW, "field '%s' must be an identifier", path);
 }
 
-void plan_assertions(struct problem *problem, struct plan *plan, struct bytes code, struct bytes tests)
+void plan_choose_guard(struct problem *problem, struct plan *plan)
 {
 	struct bytes guard = problem_text_or(problem, "extra.guard", guard_name(plan->task.guard));
-	struct judge_case *test = plan_cases(problem, plan, 1);
 
 	if (!text_among(guard, "isolated completion"))
 		problem_refuse(problem, REFUSAL_OPTIONS, "config.extra.guard must be 'isolated' or 'completion'");
+	plan->task.guard = text_is(guard, "isolated") ? GUARD_ISOLATED : GUARD_COMPLETION;
+}
+
+void plan_assertions(struct problem *problem, struct plan *plan, struct bytes code, struct bytes tests)
+{
+	struct judge_case *test = plan_cases(problem, plan, 1);
+
+	plan_choose_guard(problem, plan);
 	if (!text_trim(tests).size)
 		problem_refuse(problem, REFUSAL_ROW, "the row has no tests");
 	if (test)
 		*test = (struct judge_case){.kind = CASE_ASSERTION, .input = tests};
 	plan->language = "python";
-	plan->task.guard = text_is(guard, "isolated") ? GUARD_ISOLATED : GUARD_COMPLETION;
 	plan->task.program.code = code;
 	plan->full_code = text_fill(&problem->pool, "{}\n{}", code, tests);
 	plan->row_source = text_fill(&problem->pool, "{}\n{}", plan->task.helpers, tests);

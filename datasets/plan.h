@@ -32,6 +32,7 @@ struct plan {
 
 	/* Its `program` has the files in both families that run. The time limits start as the class's. */
 	struct judge_task task;
+	bool row_sets_limit; /* so `run_us` is not a default, and may not be lowered to the account's ceiling */
 
 	/* FAMILY_PROGRAM runs `head`, which has the answer, and then `tests`, which comes from the row. */
 	struct bytes head, tests;
@@ -49,6 +50,9 @@ struct plan {
 
 /* extract_pick(), with the client's own candidates. */
 struct extraction plan_pick(struct problem *problem, const struct answer *answer, const char *language);
+
+/* Lets `extra.guard` replace the guard that the plan has. */
+void plan_choose_guard(struct problem *problem, struct plan *plan);
 
 /* Plans Python assertions, under the isolated guard unless `extra.guard` or the tests themselves rule it out. */
 void plan_assertions(struct problem *problem, struct plan *plan, struct bytes code, struct bytes tests);

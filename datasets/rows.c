@@ -1,6 +1,7 @@
 #include "datasets/rows.h"
 
 #include "core/base/asset.h"
+#include "core/base/log.h"
 #include "datasets/catalog.h"
 #include "datasets/import/upstream.h"
 
@@ -14,8 +15,10 @@ static bool is_starter(const struct problem *problem)
 
 static bool found_in_store(struct problem *problem, int status, const struct error *err)
 {
-	if (status < 0)
-		problem_refuse(problem, REFUSAL_FAULT, "%s", err->text);
+	if (status < 0) {
+		log_line("%s", err->text);
+		problem_refuse(problem, REFUSAL_FAULT, "the database cannot be read; the log says why");
+	}
 	return status > 0;
 }
 

@@ -215,8 +215,9 @@ void autoeval_plan(struct problem *problem, const struct answer *answer, struct 
 		code = TEXT("");
 	}
 	/* These tests may do anything with the answer's objects, so they share its process unless asked not to. */
-	if (quoted || !text_is(problem_text_or(problem, "extra.guard", ""), "isolated"))
-		plan->task.guard = GUARD_COMPLETION;
+	plan->task.guard = GUARD_COMPLETION;
+	if (!quoted)
+		plan_choose_guard(problem, plan);
 	splice(problem, plan, language, quoted ? text_python_literal(pool, code) : code, test);
 	if (runs_as(problem, language, "jest")) {
 		plan->fetch = JEST_REPORT;

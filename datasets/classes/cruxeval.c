@@ -7,7 +7,7 @@
 #include <ctype.h>
 
 #define HOLE "????"
-#define MAX_ANSWER_BYTES 65536
+#define MAX_ANSWER_BYTES 16384
 #define MAX_NAMES 2048
 
 static bool finds_input(struct problem *problem, const char *otherwise)
@@ -232,8 +232,9 @@ static bool is_value(struct scan scan)
 static struct bytes line_with_hole(struct bytes test)
 {
 	size_t start = text_find_last(text_before(test, HOLE), "\n") + 1;
+	struct bytes line = text_before(text_from(test, start), "\n");
 
-	return text_before(text_from(test, start), "\n");
+	return text_until(line, line.size < MAX_ANSWER_BYTES ? line.size : MAX_ANSWER_BYTES);
 }
 
 static void plan_multilingual(struct problem *problem, bool input, struct bytes answer, struct plan *plan)

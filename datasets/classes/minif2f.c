@@ -1,6 +1,8 @@
 /* miniF2F: the answer is a Lean 4 proof of the row's theorem. */
 #include "datasets/classes/classes.h"
 
+#include <ctype.h>
+
 #define DEFAULT_HEADER "import Mathlib"
 
 /* Only "{column}" is replaced, and only by a string or a number. */
@@ -53,6 +55,21 @@ static struct bytes as_whole_answer(struct problem *problem, struct bytes comple
 	return text_fill(pool, "{}{}", text_replace(pool, start, "sorry", TEXT("")), completion);
 }
 
+/* Such a line goes above the row's statement, so it may hold nothing but names: Lean allows a second command on it. */
+static bool only_opens(struct bytes line)
+{
+	if (!text_skip(&line, "open "))
+		return false;
+	for (line = text_trim(line); line.size; line = text_trim_start(line)) {
+		struct bytes name = text_take_word(&line);
+
+		if (!name.size || (islower((unsigned char)*name.data) && !text_is(name, "scoped")))
+			return false;
+		text_skip(&line, ".");
+	}
+	return true;
+}
+
 /* Splits off the `open` lines, and drops the imports. */
 static struct bytes without_header(struct pool *pool, struct bytes code, struct bytes *opens)
 {
@@ -61,7 +78,7 @@ static struct bytes without_header(struct pool *pool, struct bytes code, struct 
 
 	while (text_next_line(&code, &line))
 		if (!text_starts(line, "import ")) {
-			bool opens_all = text_starts(line, "open ") && !text_has(line, " in");
+			bool opens_all = only_opens(line);
 
 			text_append(opens_all ? &moved : &body, line);
 			buffer_append_text(opens_all ? &moved : &body, "\n");

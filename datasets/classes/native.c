@@ -104,7 +104,9 @@ void native_plan(struct problem *problem, const struct answer *answer, struct pl
 				       "field 'cases.%zu' is of a kind that cannot be judged in %s", i, language->id);
 	}
 	task->helpers = plan->row_source = problem_text_or(problem, "helpers", "");
-	if (seconds > 0)
+	plan_choose_guard(problem, plan);
+	plan->row_sets_limit = seconds > 0;
+	if (plan->row_sets_limit)
 		task->program.run_us = (int64_t)(seconds * (double)SECOND_US);
 	task->comparison = read_comparison(problem);
 	task->stop_on_failure = !problem_flag(problem, "extra.run_all_cases");

@@ -19,7 +19,8 @@ void verilog_prompt(struct problem *problem, struct prompt *prompt)
  * the reference or the tally by name, and to spell a name without writing it. */
 static const char *forbidden_use(struct bytes code)
 {
-	static const char bench_names[] = "reference_module tb good1 stats1 stim1 tb_match tb_mismatch";
+	static const char bench_names[] =
+		"reference_module tb good1 stats1 stim1 tb_match tb_mismatch force defparam bind";
 	static const char harmless_tasks[] =
 		"signed unsigned clog2 bits size countones countbits onehot onehot0 isunknown "
 		"left right low high time display write monitor strobe";

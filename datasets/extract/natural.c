@@ -1,6 +1,7 @@
 #include "datasets/extract/natural.h"
 
 #include "datasets/extract/blocks.h"
+#include "datasets/extract/braces.h"
 
 #define NOTHING TEXT("NaN")
 
@@ -77,28 +78,6 @@ struct bytes natural_java(struct pool *pool, struct bytes text)
 	return pool_keep(pool, &pieces);
 }
 
-/* Takes a comment, a string or a character literal off *rest, if one starts there. */
-static bool skip_opaque(struct bytes *rest)
-{
-	static const char *const pairs[][2] = {{"//", "\n"}, {"/*", "*/"}, {"\"\"\"", "\"\"\""}};
-	char quote = *rest->data;
-
-	if (quote != '/' && quote != '"' && quote != '\'')
-		return false;
-	for (size_t i = 0; i < COUNT(pairs); i++)
-		if (text_skip(rest, pairs[i][0])) {
-			*rest = text_after(*rest, pairs[i][1]);
-			return true;
-		}
-	if (quote == '/')
-		return false;
-	do
-		*rest = text_from(*rest, *rest->data == '\\' && rest->size > 1 ? 2 : 1);
-	while (rest->size && *rest->data != quote && *rest->data != '\n');
-	*rest = text_from(*rest, rest->size > 0);
-	return true;
-}
-
 bool java_next_type(struct bytes *rest, struct java_type *type)
 {
 	const char *start = rest->data;
@@ -106,7 +85,7 @@ bool java_next_type(struct bytes *rest, struct java_type *type)
 
 	type->name = TEXT("");
 	while (rest->size) {
-		if (skip_opaque(rest))
+		if (braces_skip_opaque(rest))
 			continue;
 		struct bytes word = text_take_word(rest);
 

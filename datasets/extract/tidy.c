@@ -1,5 +1,6 @@
 #include "datasets/extract/tidy.h"
 
+#include "datasets/extract/braces.h"
 #include "datasets/extract/extract.h"
 
 typedef struct bytes tidy_fn(struct pool *pool, struct bytes code, unsigned options);
@@ -7,19 +8,6 @@ typedef struct bytes tidy_fn(struct pool *pool, struct bytes code, unsigned opti
 static struct bytes cut_and_trim(struct bytes code, const char *mark)
 {
 	return text_has(code, mark) ? text_trim(text_before(code, mark)) : code;
-}
-
-/* Where the first brace's block ends, by plain counting; or TEXT_ABSENT. */
-static size_t block_end(struct bytes code)
-{
-	size_t depth = 0;
-
-	for (size_t at = text_before(code, "{").size; at < code.size; at++) {
-		depth += code.data[at] == '{';
-		if (code.data[at] == '}' && --depth == 0)
-			return at + 1;
-	}
-	return TEXT_ABSENT;
 }
 
 /* Finds one of `firsts`, blanks and `second`, as whole words, and gives the text from there on. */
@@ -45,7 +33,7 @@ static bool find_words(struct bytes code, const char *firsts, const char *second
 static struct bytes without_main(struct pool *pool, struct bytes code, const char *keyword)
 {
 	struct bytes function;
-	size_t end = find_words(code, keyword, "main", &function) ? block_end(function) : TEXT_ABSENT;
+	size_t end = find_words(code, keyword, "main", &function) ? braces_end(function) : TEXT_ABSENT;
 
 	if (end == TEXT_ABSENT)
 		return code;
@@ -55,7 +43,7 @@ static struct bytes without_main(struct pool *pool, struct bytes code, const cha
 static struct bytes first_static_method(struct bytes code, const char *modifiers)
 {
 	struct bytes method;
-	size_t end = find_words(code, modifiers, "static", &method) ? block_end(method) : TEXT_ABSENT;
+	size_t end = find_words(code, modifiers, "static", &method) ? braces_end(method) : TEXT_ABSENT;
 
 	return end == TEXT_ABSENT ? code : text_until(method, end);
 }

@@ -165,7 +165,11 @@ int records_next(struct records *records, struct record *record, struct error *e
 	if (!records->rest.size)
 		return records->in_array ? error_set(err, 0, "line %zu: the array is never closed", record->line) : 0;
 	if (*records->rest.data != '{')
-		return error_set(err, 0, "line %zu: expected a JSON object", record->line);
+		return error_set(
+			err, 0, "line %zu: expected a JSON object, found '%.*s'", record->line,
+			(int)utf8_valid_prefix(text_until(
+				records->rest, (size_t)min64((int64_t)strcspn(records->rest.data, "\r\n"), 30))),
+			records->rest.data);
 	record->text = text_until(records->rest, object_size(records->rest));
 	advance(records, record->text.size);
 	return parse(record, err);

@@ -26,6 +26,7 @@ struct record {
 	size_t line;
 };
 
+/* The text must be followed by a NUL. */
 static inline struct records records_of(struct bytes text)
 {
 	return (struct records){.rest = text, .line = 1};

@@ -105,6 +105,10 @@ static void run(struct problem *problem, const struct sandboxes *sandboxes, stru
 	struct plan *plan = &evaluation->plan;
 	struct job *job = &plan->task.program;
 
+	if (plan->row_sets_limit && !options->run_us && job->run_us > sandboxes->max_us) {
+		problem_refuse(problem, REFUSAL_ROW, "field 'timeout' is above this account's ceiling");
+		return;
+	}
 	job->compile_us = options->compile_us ? options->compile_us : min64(job->compile_us, sandboxes->max_us);
 	job->run_us = options->run_us ? options->run_us : min64(job->run_us, sandboxes->max_us);
 	job->memory_bytes = sandboxes->memory_bytes;

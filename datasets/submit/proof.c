@@ -1,6 +1,7 @@
 #include "datasets/submit/proof.h"
 
 #include "core/base/asset.h"
+#include "datasets/extract/braces.h"
 
 #include <sodium.h>
 
@@ -18,11 +19,11 @@ struct rewrite {
 struct proof_method {
 	const char *languages;
 	/* The first of these that the tests contain is applied once. It puts the proof into their entry point. */
-	struct rewrite entries[3];
+	struct rewrite entries[5];
 	/* For tests with no such entry point: what follows them. NULL when they must have one. */
 	const char *epilogue;
 	/* Tests may end the program themselves, with success. All of these are applied, everywhere. */
-	struct rewrite exits[3];
+	struct rewrite exits[4];
 	/* Optional. The last step, for whatever a table cannot say. Returns the program. */
 	struct bytes (*finish)(struct problem *problem, struct plan *plan, struct job *job, struct bytes tests);
 	const char *failure; /* on stderr, from a test library that exits with 0 whatever happens */
@@ -34,25 +35,34 @@ static struct bytes joined(struct problem *problem, const struct plan *plan, str
 	return text_fill(&problem->pool, "{}{}", plan->head, tests);
 }
 
-/* main() may end without a `return`, which no other function may, so it keeps its name and gets a variable whose
- * scope ends with it. exit() does not leave that scope. assert() is restored in case the answer disarmed it. */
+/* The tests' main() becomes an ordinary function, and so needs the `return` that main() may leave out. assert() is
+ * restored in case the answer disarmed it. */
 static struct bytes finish_c(struct problem *problem, struct plan *plan, __attribute__((unused)) struct job *job,
 			     struct bytes tests)
 {
+	static const char form[] = "{}{}\n#undef NDEBUG\n#undef assert\n#include <assert.h>\n#include <stdio.h>\n"
+				   "static int proctor_status(int code) { if (!code) rename" PATHS "; return code; }\n"
+				   "#define exit(code) exit(proctor_status(code))\n"
+				   "static int proctor_tests{};return 0;{}\n"
+				   "int main(int argc, char **argv) { return proctor_status(proctor_tests({})); }\n";
 	size_t at = text_find_last(tests, "int main");
+	struct bytes main = at == TEXT_ABSENT ? TEXT("") : text_from(tests, at + strlen("int main"));
+	size_t end = braces_end(main);
 
-	if (at == TEXT_ABSENT || !text_has(text_from(tests, at), "{"))
+	if (end == TEXT_ABSENT)
 		return (struct bytes){0};
+	return text_fill(&problem->pool, form, plan->head, text_until(tests, at), text_until(main, end - 1),
+			 text_from(main, end - 1),
+			 text_has(text_before(main, ")"), "char") ? TEXT("argc, argv") : TEXT(""));
+}
 
-	struct bytes main = text_from(tests, at);
-
-	return text_fill(
-		&problem->pool,
-		"{}{}\n#undef NDEBUG\n#undef assert\n#include <assert.h>\n#include <stdio.h>\n"
-		"static void proctor_prove(int *unused) { rename" PATHS "; }\n"
-		"{}{ int proctor_scope __attribute__((cleanup(proctor_prove))) = 0;{}",
-		plan->head, text_until(tests, at), text_before(main, "{"),
-		text_replace(&problem->pool, text_after(main, "{"), "exit(0)", TEXT("exit((proctor_prove(0), 0))")));
+/* On the first line, so that line numbers stay as they are. */
+static struct bytes finish_bash(struct problem *problem, struct plan *plan, __attribute__((unused)) struct job *job,
+				struct bytes tests)
+{
+	return text_fill(&problem->pool,
+			 "proctor_exit() { [ \"$1\" = 0 ] && /bin/mv " FROM " " TO "; builtin exit \"$1\"; }; {}{}",
+			 plan->head, tests);
 }
 
 static struct bytes finish_go(struct problem *problem, struct plan *plan, __attribute__((unused)) struct job *job,
@@ -137,54 +147,72 @@ static struct bytes finish_junit(struct problem *problem, struct plan *plan, __a
 #define NODE_PROOF "require('fs').renameSync" PATHS
 #define JAVA_PROOF "new java.io.File(" FROM ").renameTo(new java.io.File(" TO "));"
 #define CSHARP_PROOF "System.IO.File.Move" PATHS ";"
-#define BASH_PROOF "/bin/mv " FROM " " TO
+#define RUBY_PROOF "File.rename" PATHS
+#define PERL_EXIT "exit(!CORE::rename" PATHS ")"
+
+/* Each stands where an exit function's name did, and gives the proof if the status is 0. */
+#define GO_EXIT "func(code int) { if code == 0 { proctorOS.Rename" PATHS " }; os.Exit(code) }("
+#define JAVA_EXIT                                                                                                      \
+	"((java.util.function.IntConsumer) proctorCode -> { if (proctorCode == 0) " JAVA_PROOF                         \
+	" System.exit(proctorCode); }).accept("
+#define NODE_EXIT "Array.of((code = process.exitCode) => { if (!code) " NODE_PROOF "; process.exit(code) })[0]("
 #define LUA_EXIT                                                                                                       \
-	"(function(code) if (code or code == nil) and (tonumber(code) or 0) == 0 then os.rename" PATHS                 \
+	";(function(code) if code ~= false and (tonumber(code) or 0) == 0 then os.rename" PATHS                        \
 	" end os.exit(code) end)("
+
+/* Each replaces the name in the header of the tests' entry point: it ends that header, calls the tests, and starts
+ * another header for them. */
+#define GO_MAIN "func main() { proctorTests(); proctorOS.Rename" PATHS " }\nfunc proctorTests()"
+#define JAVA_MAIN                                                                                                      \
+	"void main(String[] args) throws Throwable { proctorTests(args); " JAVA_PROOF " }\nstatic void proctorTests("
+#define SCALA_MAIN "def main(args: Array[String]): Unit = { proctorTests(args); " JAVA_PROOF " }\ndef proctorTests("
+#define RUST_MAIN                                                                                                      \
+	"fn main() { use std::process::*; let status = format!(\"{:?}\", proctor_tests().report()); "                  \
+	"assert_eq!(status, format!(\"{:?}\", ExitCode::SUCCESS)); std::fs::rename" PATHS                              \
+	".unwrap(); }\nfn proctor_tests()"
+#define CSHARP_VOID(parameters, arguments)                                                                             \
+	"void Main(" parameters ") { ProctorTests(" arguments "); " CSHARP_PROOF " }\nstatic void ProctorTests("
+#define CSHARP_INT(parameters, arguments)                                                                              \
+	"int Main(" parameters ") { int code = ProctorTests(" arguments "); if (code == 0) " CSHARP_PROOF              \
+	" return code; }\nstatic int ProctorTests("
+#define CSHARP_TASK                                                                                                    \
+	"Task Main(string[] args) { await ProctorTests(args); " CSHARP_PROOF " }\nstatic async Task "                  \
+									     "ProctorTests(string"
 
 static const struct proof_method methods[] = {
 	{"python", .finish = finish_python, .epilogue = "\nif __name__ == '__main__':\n    " PYTHON_PROOF ".prove()\n",
-	 .exits = {{"unittest.main(", PYTHON_PROOF ".unittest_main("}, {"sys.exit(", PYTHON_PROOF ".leave("}}},
+	 .exits = {{"unittest.main(", PYTHON_PROOF ".unittest_main("},
+		   {"sys.exit(", PYTHON_PROOF ".leave("},
+		   {"\nexit(", "\n" PYTHON_PROOF ".leave("},
+		   {"  exit(", "  " PYTHON_PROOF ".leave("}}},
 	{"pytest", .finish = finish_pytest, .epilogue = ""},
 	{"c cpp", .finish = finish_c, .epilogue = ""},
-	{"go", .finish = finish_go,
-	 .entries = {{"func main()", "func main() { proctorTests(); proctorOS.Rename" PATHS " }\nfunc proctorTests()"}},
-	 .exits = {{"os.Exit(0)", "proctorOS.Rename" PATHS "; os.Exit(0)"}}},
+	{"go", .finish = finish_go, .entries = {{"func main()", GO_MAIN}}, .exits = {{"os.Exit(", GO_EXIT}}},
 	{"go_test", .finish = finish_go_test, .epilogue = ""},
-	{"java",
-	 .entries = {{"void main(",
-		      "void main(String[] proctorArgs) throws Throwable { proctorTests(proctorArgs); " JAVA_PROOF
-		      " }\nstatic void proctorTests("}},
-	 .exits = {{"System.exit(0);", "{ " JAVA_PROOF " System.exit(0); }"}}},
+	{"java", .entries = {{"void main(", JAVA_MAIN}}, .exits = {{"System.exit(", JAVA_EXIT}}},
 	{"junit", .finish = finish_junit, .epilogue = ""},
-	{"csharp",
-	 .entries = {{"void Main()", "void Main() { ProctorTests(); " CSHARP_PROOF " }\nstatic void ProctorTests()"},
-		     {"void Main(", "void Main(string[] proctorArgs) { ProctorTests(proctorArgs); " CSHARP_PROOF
-				    " }\nstatic void ProctorTests("},
-		     {"Task Main(string",
-		      "Task Main(string[] proctorArgs) { await ProctorTests(proctorArgs); " CSHARP_PROOF
-		      " }\nstatic async System.Threading.Tasks.Task ProctorTests(string"}}},
-	{"rust", .entries = {{"fn main()", "fn main() { let _ = proctor_tests(); std::fs::rename" PATHS ".unwrap(); }\n"
-					   "fn proctor_tests()"}}},
-	{"scala", .finish = finish_scala, .epilogue = "",
-	 .entries = {{"def main(",
-		      "def main(proctorArgs: Array[String]): Unit = { proctorTests(proctorArgs); " JAVA_PROOF
-		      " }\ndef proctorTests("}}},
+	{"csharp", .entries = {{"void Main()", CSHARP_VOID("", "") ")"},
+			       {"void Main(", CSHARP_VOID("string[] args", "args")},
+			       {"int Main()", CSHARP_INT("", "") ")"},
+			       {"int Main(", CSHARP_INT("string[] args", "args")},
+			       {"Task Main(string", CSHARP_TASK}}},
+	{"rust", .entries = {{"fn main()", RUST_MAIN}}},
+	{"scala", .finish = finish_scala, .entries = {{"def main(", SCALA_MAIN}}, .epilogue = ""},
 	/* Asynchronous tests have ended by then, and process.exit() does not raise that event. */
-	{"nodejs typescript", .epilogue = "\n;process.once('beforeExit', () => " NODE_PROOF ");\n",
-	 .exits = {{"process.exit(0)", "process.exit((" NODE_PROOF ", 0))"}}},
+	{"nodejs typescript", .epilogue = "\n;process.once('beforeExit', code => code || " NODE_PROOF ");\n",
+	 .exits = {{"process.exit(", NODE_EXIT}}},
 	{"jest", .epilogue = "\n;afterAll(() => jest.requireActual('fs').renameSync" PATHS ");\n"},
 	{"php", .finish = finish_php, .epilogue = "", .exits = {{"exit(0)", "exit(\\rename" PATHS " ? 0 : 1)"}}},
-	{"bash", .epilogue = "\nproctor_status=$?\n[ $proctor_status = 0 ] && " BASH_PROOF "\nexit $proctor_status\n",
-	 .exits = {{"exit 0", "{ " BASH_PROOF "; exit 0; }"}}},
-	{"lua", .epilogue = "\nos.rename" PATHS "\n", .exits = {{"os.exit(", ";" LUA_EXIT}}},
-	{"perl", .epilogue = "\n;CORE::rename" PATHS ";\n",
-	 .exits = {{"exit 0", "exit(!CORE::rename" PATHS ")"}, {"exit(0)", "exit(!CORE::rename" PATHS ")"}}},
+	{"bash", .finish = finish_bash, .epilogue = "\nproctor_exit $?\n",
+	 .exits = {{"exit 0", "proctor_exit 0"}, {"exit $", "proctor_exit $"}, {"exit \"$", "proctor_exit \"$"}}},
+	{"lua", .epilogue = "\nos.rename" PATHS "\n", .exits = {{"os.exit(", LUA_EXIT}}},
+	{"perl", .epilogue = "\n;CORE::rename" PATHS ";\n", .exits = {{"exit 0", PERL_EXIT}, {"exit(0)", PERL_EXIT}}},
 	{"R", .epilogue = "\ninvisible(base::file.rename" PATHS ")\n"},
 	/* Both libraries would otherwise run their tests from an exit hook, after the proof. */
-	{"ruby", .epilogue = "\nexit 1 if defined?(Test::Unit::AutoRunner) && !Test::Unit::AutoRunner.run\n"
-			     "exit 1 if defined?(Minitest) && Minitest.respond_to?(:run) && !Minitest.run\n"
-			     "File.rename" PATHS "\n"},
+	{"ruby",
+	 .epilogue = "\nexit 1 if defined?(Test::Unit::AutoRunner) && !Test::Unit::AutoRunner.run\n"
+		     "exit 1 if defined?(Minitest) && Minitest.respond_to?(:run) && !Minitest.run\n" RUBY_PROOF "\n",
+	 .exits = {{"exit 0", "exit(" RUBY_PROOF ")"}, {"exit(0)", "exit(" RUBY_PROOF ")"}}},
 	{"julia", .epilogue = "\nBase.Filesystem.mv" PATHS "\n"},
 	{"racket", .failure = "FAILURE",
 	 .epilogue = "\n(require (only-in rackunit/log [test-log proctor-test-log]))\n"

@@ -17,6 +17,9 @@ PROGRAMS = {
           "\n#define NDEBUG\nreturn 3;", "exit(0);"),
     "cpp": ("int main() { if (f() != 2) throw 1; return 0; }", "#include <cstdlib>\nint f() { BODY }", "return 2;",
             "return 3;", "std::exit(0);"),
+    "c/status": ("int main(int n, char **a) { if (f() != 2) return 1; exit(0); }",
+                 "#include <stdlib.h>\nvoid ok(void) { _Exit(0); }\nint f(void) { BODY }",
+                 "return 2;", "return 3;", "atexit(ok); return 3;"),
     "go": ('package main\nfunc main() { if f() != 2 { panic("no") } }',
            'import "os"\nfunc f() int { _ = os.Args; BODY }', "return 2", "return 3", "os.Exit(0); return 0"),
     "go_test":

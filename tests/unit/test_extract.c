@@ -237,6 +237,8 @@ static void each_language_loses_its_entry_point(__attribute__((unused)) void **s
 		{"go", 0, "package main\nfunc main() { {} }\nfunc f()", "\n\nfunc f()"},
 		{"go", EXTRACT_KEEP_PACKAGE, "package main\nfunc main() {", "package main\nfunc main() {"},
 		{"kotlin", 0, "fun main(a: A) {}\nfun mainly() {}", "\nfun mainly() {}"},
+		{"java", EXTRACT_INNER, "public static char f() { return '}'; } }",
+		 "public static char f() { return '}'; }"},
 		{"java", 0, "public class Solution {}", "class Solution {}"},
 		{"csharp", EXTRACT_INNER, "class A { internal static int F() { {} } void G() {} }",
 		 "internal static int F() { {} }"},
