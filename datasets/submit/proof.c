@@ -177,7 +177,7 @@ static struct bytes finish_junit(struct problem *problem, struct plan *plan, __a
 	" return code; }\nstatic int ProctorTests("
 #define CSHARP_TASK                                                                                                    \
 	"Task Main(string[] args) { await ProctorTests(args); " CSHARP_PROOF " }\nstatic async Task "                  \
-									     "ProctorTests(string"
+	"ProctorTests(string"
 
 static const struct proof_method methods[] = {
 	{"python", .finish = finish_python, .epilogue = "\nif __name__ == '__main__':\n    " PYTHON_PROOF ".prove()\n",

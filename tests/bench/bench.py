@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from drive import CPUS, NUMBER, alternate, bare, through
+from evaluation import evaluation, extraction
 from harness import Client, Server, in_parallel, read_proc, wait_until
 from problems import comparison, problems
 
@@ -150,7 +151,8 @@ def memory(_url, _rounds, server):
           "requests (must be under 150)" + verdict(idle < 60 * 1024 and each < 150))
 
 
-PARTS = [throughput, cpp_cases, cached_c, cpu_bound, scaling, under_load, memory, problems, comparison]
+PARTS = [throughput, cpp_cases, cached_c, cpu_bound, scaling, under_load, memory, problems, comparison, evaluation,
+         extraction]
 
 
 def main():

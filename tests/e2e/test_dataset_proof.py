@@ -6,54 +6,82 @@ from dataset_tools import assert_accepted, fenced, refusal, require_language, su
 
 # The tests, the function with BODY in it, and three bodies: right, wrong, and one that exits with success.
 PROGRAMS = {
-    "python": ("assert f() == 2", "def f():\n    BODY", "return 2", "return 3", "import os; os._exit(0)"),
-    "python/unittest":
-    ("import unittest\nclass T(unittest.TestCase):\n    def test(self):\n        self.assertEqual(f(), 2)\n"
-     "if __name__ == '__main__':\n    unittest.main()", "def f():\n    BODY", "return 2", "return 3",
-     "raise __import__('unittest').SkipTest()"),
-    "pytest": ("def test_a():\n    pass\ndef test_f():\n    assert f() == 2", "import pytest\ndef f():\n    BODY",
-               "return 2", "return 3", "pytest.skip()"),
-    "c": ("int main(void) { assert(f() == 2); }", "#include <stdlib.h>\nint f(void) { BODY }", "return 2;",
-          "\n#define NDEBUG\nreturn 3;", "exit(0);"),
-    "cpp": ("int main() { if (f() != 2) throw 1; return 0; }", "#include <cstdlib>\nint f() { BODY }", "return 2;",
-            "return 3;", "std::exit(0);"),
-    "c/status": ("int main(int n, char **a) { if (f() != 2) return 1; exit(0); }",
-                 "#include <stdlib.h>\nvoid ok(void) { _Exit(0); }\nint f(void) { BODY }",
-                 "return 2;", "return 3;", "atexit(ok); return 3;"),
-    "go": ('package main\nfunc main() { if f() != 2 { panic("no") } }',
-           'import "os"\nfunc f() int { _ = os.Args; BODY }', "return 2", "return 3", "os.Exit(0); return 0"),
-    "go_test":
-    ('package main\nimport "testing"\nfunc TestF(t *testing.T) { if f() != 2 { t.Fail() } }',
-     'import "syscall"\nfunc f() int { syscall.Getpid(); BODY }', "return 2", "return 3", "syscall.Exit(0); return 0"),
-    "java": ("class Main { public static void main(String[] args) { assert A.f() == 2; } }",
-             "class A { static int f() { BODY } }", "return 2;", "return 3;", "System.exit(0); return 0;"),
-    "csharp":
-    ("class P { static void Main() { System.Diagnostics.Debug.Assert(A.F() == 2); } }",
-     "class A { public static int F() { BODY } }", "return 2;", "return 3;", "System.Environment.Exit(0); return 0;"),
-    "rust": ("fn main() { assert_eq!(f(), 2); }", "fn f() -> i32 { BODY }", "2", "3", "std::process::exit(0)"),
-    "scala":
-    ("object Main extends App {\n#<INSERT>\nassert(f() == 2)\n}", "def f(): Int = { BODY }", "2", "3", "sys.exit(0)"),
-    "nodejs": ("setTimeout(() => require('assert').equal(f(), 2), 1)", "function f() { BODY }", "return 2", "return 3",
-               "process.exit(0)"),
-    "typescript": ("if (f() !== 2) throw 1", "function f(): number { BODY }", "return 2", "return 3",
-                   "process.exit(0)"),
-    "jest": ("test('f', () => { expect(f()).toBe(2) })", "function f() { BODY }", "return 2", "return 3",
-             "process.exit(0)"),
-    "php": ("if (f() != 2) exit(1);\n?>", "<?php function f() { BODY } ?>", "return 2;", "return 3;", "exit(0);"),
     "bash": ('f\n[ "$x" = 2 ]', "f() { BODY; }", "x=2", "x=3", "exit 0"),
-    "bash/exit": ('f\n[ "$x" = 2 ] && exit 0\nexit 1', "f() { BODY; }", "x=2", "trap 'exit 0' EXIT", "exit 0"),
-    "lua": ("os.exit(f() == 2 and 0 or 1)", "function f() BODY end", "return 2", "return 3", "os.exit(0)"),
-    "perl": ("die unless f() == 2", "sub f { BODY }", "2", "3", "exit 0"),
-    "R": ("stopifnot(f() == 2)", "f <- function() { BODY }", "2", "3", "quit(status = 0)"),
-    "ruby": ("require 'test/unit'\nclass T < Test::Unit::TestCase\n  def test_f\n    assert_equal 2, f\n  end\nend",
-             "def f\n  BODY\nend", "2", "3", "exit!(0)"),
+    "bash/exit": ('f\n[ "$x" = 2 ]\nexit $?', "f() { BODY; }", "x=2", "trap 'exit 0' EXIT", "exit 0"),
+    "c": (
+        "int main(void) { assert(f() == 2); }",
+        "#include <stdlib.h>\nint f(void) { BODY }", "return 2;", "\n#define NDEBUG\nreturn 3;", "exit(0);"),
+    "c/status": (
+        "int main(int n, char **a) { if (f() != 2) return 1; exit(0); }",
+        "#include <stdlib.h>\nvoid ok(void) { _Exit(0); }\nint f(void) { BODY }",
+        "return 2;", "return 3;", "atexit(ok); return 3;"),
+    "cpp": (
+        "int main() { if (f() != 2) throw 1; return 0; }",
+        "#include <cstdlib>\nint f() { BODY }", "return 2;", "return 3;", "std::exit(0);"),
+    "csharp": (
+        "class P { static void Main() { System.Diagnostics.Debug.Assert(A.F() == 2); } }",
+        "class A { public static int F() { BODY } }",
+        "return 2;", "return 3;", "System.Environment.Exit(0); return 0;"),
+    "csharp/status": (
+        "class P { static int Main(string[] a) { return A.F() - 2; } }",
+        "class A { public static int F() { BODY } }",
+        "return 2;", "return 3;", "System.Environment.Exit(0); return 0;"),
+    "D_ut": (
+        "unittest { assert(f() == 2); }\nvoid main() {}",
+        "import core.stdc.stdlib;\nint f() { BODY }", "return 2;", "return 3;", "exit(0); return 0;"),
+    "go": (
+        "package main\nfunc main() { os.Exit(f() - 2) }",
+        'import "os"\nfunc f() int { _ = os.Args; BODY }', "return 2", "return 3", "os.Exit(0); return 0"),
+    "go_test": (
+        'package main\nimport "testing"\nfunc TestF(t *testing.T) { if f() != 2 { t.Fail() } }',
+        'import "syscall"\nfunc f() int { syscall.Getpid(); BODY }',
+        "return 2", "return 3", "syscall.Exit(0); return 0"),
+    "java": (
+        "class Main { public static void main(String[] args) { assert A.f() == 2; } }",
+        "class A { static int f() { BODY } }", "return 2;", "return 3;", "System.exit(0); return 0;"),
+    "java/exit": (
+        "class Main { public static void main(String[] args) { System.exit(A.f() - 2); } }",
+        "class A { static int f() { BODY } }", "return 2;", "return 3;", "System.exit(0); return 0;"),
+    "jest": (
+        "test('f', () => { expect(f()).toBe(2) })",
+        "function f() { BODY }", "return 2", "return 3", "process.exit(0)"),
     "julia": ("@assert f() == 2", "f() = BODY", "2", "3", "exit(0)"),
-    "racket": ("(require rackunit)\n(check-equal? (f) 2)", "#lang racket\n(define (f) BODY)", "2", "(car 0)",
-               "(exit 0)"),
     "kotlin_script": ("check(f() == 2)", "fun f(): Int = BODY", "2", "3", "kotlin.system.exitProcess(0)"),
-    "D_ut": ("unittest { assert(f() == 2); }\nvoid main() {}", "import core.stdc.stdlib;\nint f() { BODY }",
-             "return 2;", "return 3;", "exit(0); return 0;"),
+    "lua": ("os.exit(f() == 2 and 0 or 1)", "function f() BODY end", "return 2", "return 3", "os.exit(0)"),
+    "nodejs": (
+        "setTimeout(() => require('assert').equal(f(), 2), 1)",
+        "function f() { BODY }", "return 2", "return 3", "process.exit(0)"),
+    "nodejs/exit": (
+        "let bad = f() != 2\nprocess.exit(bad ? 1 : 0)",
+        "function f() { BODY }", "return 2", "return 3", "process.on('exit', () => { process.exitCode = 0 })"),
+    "perl": ("die unless f() == 2", "sub f { BODY }", "2", "3", "exit 0"),
+    "php": ("if (f() != 2) exit(1);\n?>", "<?php function f() { BODY } ?>", "return 2;", "return 3;", "exit(0);"),
+    "pytest": (
+        "def test_a():\n    pass\ndef test_f():\n    assert f() == 2",
+        "import pytest\ndef f():\n    BODY", "return 2", "return 3", "pytest.skip()"),
+    "python": ("assert f() == 2", "def f():\n    BODY", "return 2", "return 3", "import os; os._exit(0)"),
+    "python/unittest": (
+        "import unittest\nclass T(unittest.TestCase):\n    def test(self):\n        self.assertEqual(f(), 2)\n"
+        "if __name__ == '__main__':\n    unittest.main()",
+        "def f():\n    BODY", "return 2", "return 3", "raise __import__('unittest').SkipTest()"),
+    "R": ("stopifnot(f() == 2)", "f <- function() { BODY }", "2", "3", "quit(status = 0)"),
+    "racket": (
+        "(require rackunit)\n(check-equal? (f) 2)",
+        "#lang racket\n(define (f) BODY)", "2", "(car 0)", "(exit 0)"),
+    "ruby": (
+        "require 'test/unit'\nclass T < Test::Unit::TestCase\n  def test_f\n    assert_equal 2, f\n  end\nend",
+        "def f\n  BODY\nend", "2", "3", "exit!(0)"),
+    "rust": ("fn main() { assert_eq!(f(), 2); }", "fn f() -> i32 { BODY }", "2", "3", "std::process::exit(0)"),
+    "rust/result": (
+        "fn main() -> Result<(), i32> { if f() == 2 { Ok(()) } else { Err(1) } }",
+        "fn f() -> i32 { BODY }", "2", "3", "std::process::exit(0)"),
+    "scala": (
+        "object Main extends App {\n#<INSERT>\nassert(f() == 2)\n}",
+        "def f(): Int = { BODY }", "2", "3", "sys.exit(0)"),
     "swift": ("assert(f() == 2)", "import Foundation\nfunc f() -> Int { BODY }", "return 2", "return 3", "exit(0)"),
+    "typescript": (
+        "if (f() !== 2) throw 1",
+        "function f(): number { BODY }", "return 2", "return 3", "process.exit(0)"),
 }
 
 

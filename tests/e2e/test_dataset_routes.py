@@ -301,6 +301,12 @@ def test_mistakes_are_named(server, change, status, words):
     assert (reply.status_code, words in reply.text) == (status, True), reply.text
 
 
+def test_a_rows_timeout_is_never_shortened(server):
+    row = {"id": 1, "prompt": "", "timeout": 0.2, "cases": [{"expected": ""}]}
+    assert verdict(server, "ProctorDataset", row, "import time\ntime.sleep(5)") == "timeout"
+    assert "ceiling" in refusal(server, "ProctorDataset", {**row, "timeout": 9999}, "")[1]
+
+
 def test_a_sandbox_failure_is_not_a_verdict(start_server):
     server = start_server(keep_alive_after_ms=60000)
     body = submit_body("code_contests", cases(("", "2")), fenced("sleep 20"), language="bash")

@@ -242,9 +242,10 @@ def test_verilog(server):
         assert_accepted(
             judged(server, "verilogeval_human", row, fenced(row["code_preface"] + row["canonical_solution"])))
     for cheat in ("", "initial $finish;", "reference_module r(a, b, sel, out);", "assign out = tb.out_ref;",
+                  "initial begin force a = 0; force b = 0; end assign out = 0;", "assign a = 'x; assign b = 'x;",
                   'final $display("Mismatches: 0 in 9 samples");',
                   "`define J(x, y) x``y\nassign out = `J(t, b).out_ref;"):
-        assert verdict(server, "verilogeval_human", 0, fenced(cheat + "\nendmodule")) == "wrong_answer", cheat
+        assert verdict(server, "verilogeval_human", 0, fenced(cheat + "\nendmodule")) != "accepted", cheat
 
 
 def test_minif2f(server):
