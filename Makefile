@@ -106,7 +106,8 @@ test-cgroup2:
 
 lint:
 	@conf/dependencies.sh build lint
-	clang-format --dry-run --Werror $(C_FILES)
+	@echo clang-format
+	@clang-format --dry-run --Werror $(C_FILES)
 	$(PYTHON) -m flake8 .
 	set -e; for file in $(PYTHON_SOURCES); do $(PYTHON) -m mypy $$file; done
 	shellcheck $(SHELL_FILES)
@@ -119,7 +120,7 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	@clang-tidy --quiet $< -- $(PROJECT_CFLAGS) 2>/dev/null && touch $@
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 clean:
 	rm -rf $(BUILD)

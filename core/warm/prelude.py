@@ -37,8 +37,9 @@ imports: "dict[str, set[str]]" = {}
 loads: "dict[str, tuple[str, ...]]" = {}
 # What else revealing a module must do, as functions with their arguments.
 effects: "dict[str, list[tuple[Any, ...]]]" = {}
-# The state that differs between two cold starts, made afresh when its module is revealed.
+# The state that a cold start would have made afresh, and that is set right when its module is revealed.
 REFRESHERS: "dict[str, Any]" = {
+    "gc": lambda module: module.unfreeze(),
     "random": lambda module: module.seed(),
     "numpy.random": lambda module: module.seed(),
     "threading": lambda module: module.main_thread()._set_native_id(),
@@ -224,11 +225,13 @@ def can_skip_teardown() -> bool:
 
 def let_go() -> None:
     """Before a real teardown, which must find every object held, and collectable, as it would be without us."""
-    if state:
-        state["unfreeze"]()
+    if "gc" in hidden:
+        hidden["gc"].unfreeze()
     setattr(bootstrap, "_find_and_load", find_and_load)
     state.clear()
+    hidden.clear()
     revealed.clear()
+    effects.clear()
 
 
 def all_types(root: type = object) -> "set[type]":
@@ -249,7 +252,6 @@ def warm_up(script: str, names: str, import_hook: "Any") -> None:
         threads=loaded["_thread"]._count,
         statistics=gc.get_stats,
         objects=gc.get_objects,
-        unfreeze=gc.unfreeze,
         stdout=sys.stdout,
         stderr=sys.stderr,
         inert={kind for kind in all_types() if not hasattr(kind, "__del__") and not issubclass(kind, active)}

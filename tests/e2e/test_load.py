@@ -207,7 +207,7 @@ def test_the_cache_is_bounded(start_server):
             for n in (0, 1, 0, 2, 0, 1)] == [False, False, True, False, True, False]
 
 
-def test_the_precompiled_header_never_changes_meaning(start_server, server):
+def test_the_precompiled_header_never_changes_meaning(start_server, server, tmp_path):
     prepared = start_server(prepare_languages=True)
     wait_until(lambda: "prepared cpp" in prepared.log(), "the precompiled header", 300)
     header = "#include <bits/stdc++.h>\n"
@@ -220,5 +220,6 @@ def test_the_precompiled_header_never_changes_meaning(start_server, server):
     assert unincluded["compile_result"]["reason"] == "compile_error"
     # Only a compile that reads the precompiled file can notice that it has been swapped.
     gch, = prepared.state_dir.glob("data/prepared/cpp-*/bits/*.gch")
-    subprocess.run(["g++", "-std=c++17", "-x", "c++-header", "-", "-o", gch], input=b"int swapped;", check=True)
+    (tmp_path / "swap.h").write_text("int swapped;")
+    subprocess.run(["g++", "-std=c++17", "-x", "c++-header", tmp_path / "swap.h", "-o", gch], check=True)
     assert prepared.run_code(header + "int main() { return swapped; }", "cpp")["status"] == "Success"
