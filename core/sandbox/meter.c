@@ -41,7 +41,7 @@ static bool any_runnable(const struct meter *meter, const pid_t *tids, size_t co
 	return false;
 }
 
-static struct interval update_tasks(struct meter *meter, const pid_t *tids, size_t count)
+static struct interval update_tasks(struct meter *meter, const pid_t *tids, size_t count, int64_t cpu_us)
 {
 	struct task_times current[METER_TASKS];
 	struct interval interval = {0};
@@ -60,7 +60,8 @@ static struct interval update_tasks(struct meter *meter, const pid_t *tids, size
 			waited_us = max64(0, now->waited_us - before.waited_us);
 
 		interval.ran_us += ran_us;
-		interval.waited_us += waited_us;
+		/* It may have been waiting for the job's other tasks for as long as they ran. */
+		interval.waited_us += max64(0, waited_us - max64(0, cpu_us - ran_us));
 		interval.longest_us = max64(interval.longest_us, before.tid ? ran_us + waited_us : 0);
 	}
 	memcpy(meter->tasks, current, found * sizeof current[0]);
@@ -75,7 +76,7 @@ int meter_start(struct meter *meter, const struct job_group *group, int proc_fd,
 	meter->proc_fd = proc_fd;
 	meter->program = program;
 	meter->cpus = cpus;
-	update_tasks(meter, &program, 1);
+	update_tasks(meter, &program, 1, 0);
 	meter->group_start_us = group->parent->backend->cpu_us(group);
 	meter->sampled_us = clock_now_us();
 	return meter->group_start_us < 0 || !meter->task_count ? -1 : 0;
@@ -109,7 +110,7 @@ int meter_sample(struct meter *meter, int64_t now_us, bool ended)
 		meter->busy = true;
 		return 0;
 	}
-	struct interval interval = update_tasks(meter, tids, count);
+	struct interval interval = update_tasks(meter, tids, count, cpu_us);
 	int64_t idle_us = max64(0, wall_us - cpu_us / meter->cpus);
 	int64_t waited_us = min64(idle_us, interval.waited_us + unseen_wait_us(meter, &interval, cpu_us));
 

@@ -84,6 +84,22 @@ def test_time_that_is_the_programs_own_counts(server, code):
     assert server.run_code(code, run_timeout=0.5)["run_result"]["status"] == "TimeLimitExceeded"
 
 
+def test_a_crowd_that_wakes_together_earns_no_free_sleep(server):
+    code = """#define _GNU_SOURCE
+#include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
+pthread_barrier_t gate;
+void *wait_often(void *unused) { for (;;) pthread_barrier_wait(&gate); }
+int main(void) {
+    cpu_set_t one = {0}; pthread_t thread;
+    CPU_SET(sched_getcpu(), &one); sched_setaffinity(0, sizeof one, &one); pthread_barrier_init(&gate, 0, 200);
+    for (int i = 1; i < 200; i++) pthread_create(&thread, 0, wait_often, 0);
+    for (int i = 0; i < 30; i++) { pthread_barrier_wait(&gate); usleep(50000); }
+}"""
+    assert server.run_code(code, "c", run_timeout=0.3)["run_result"]["status"] == "TimeLimitExceeded"
+
+
 def test_sleepers_do_not_hold_a_cpu(server):
     with occupied(server, 32):
         wait_until(lambda: len({path.rpartition("/")[2] for path in server.job_cgroups()}) == 32, "32 sandboxes")
