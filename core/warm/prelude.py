@@ -18,6 +18,7 @@ cold_meta_path = list(sys.meta_path)
 modules = sys.modules
 bootstrap = modules["_frozen_importlib"]
 find_and_load = bootstrap._find_and_load
+path_finder = modules["_frozen_importlib_external"].PathFinder
 listdir = modules["posix"].listdir
 # Holds Proctor's own modules, whose names start with "proctor_". A job that wants one adds it to sys.path.
 OWN_DIRECTORY = "/proctor"
@@ -133,22 +134,43 @@ def plan_reveals() -> None:
 
 
 def is_shadowed(names: "tuple[str, ...]") -> bool:
-    """Whether the program's own directories, or its changes to sys.path, could give a name another meaning."""
-    if not set(cold_path) <= set(sys.path):
-        return True
-    provided: "set[str]" = set()
+    """Whether the program's own files, or its changes to sys.path, give one of the names another meaning."""
+    suspects: "set[str]" = set() if set(cold_path) <= set(sys.path) else set(names)
     for directory in sys.path:
         if directory not in (*cold_path[1:], OWN_DIRECTORY):
             try:
-                provided.update([entry.partition(".")[0] for entry in listdir(directory or ".")])
+                suspects.update([entry.partition(".")[0] for entry in listdir(directory or ".")])
             except FileNotFoundError:
                 pass
-    return not provided.isdisjoint(state["packages"]) and any([name.partition(".")[0] in provided for name in names])
+            except OSError:
+                suspects.update(names)
+    for name in suspects & hidden.keys():
+        origin = getattr(hidden[name].__spec__, "origin", "built-in")
+        if name in names and "." not in name and origin not in ("built-in", "frozen"):
+            if getattr(path_finder.find_spec(name), "origin", None) != origin:
+                return True
+    return False
+
+
+def is_intercepted(name: str) -> bool:
+    """Whether a finder that the program put ahead of Python's own wants the module, or one that it loads."""
+    finders = [finder for finder in sys.meta_path[:sys.meta_path.index(path_finder)] if finder not in cold_meta_path]
+    for other in [name] + [other for other in loads[name] if other != name and other in hidden]:
+        package = other.rpartition(".")[0]
+        path = getattr(hidden.get(package) or modules.get(package), "__path__", None)
+        if any([finder.find_spec(other, path, None) for finder in finders]):
+            return True
+    return False
 
 
 def reveal(name: str) -> "Any":
-    """Returns the module if importing it now would load the preloaded one. None, or an error, leaves it to Python."""
-    if sys.meta_path != cold_meta_path or (name.startswith("proctor_") and OWN_DIRECTORY not in sys.path):
+    """Returns the module if importing it now would load the preloaded one. None, or an error, leaves it to Python.
+
+    That must stay the exception: an extension that is imported a second time still refers to the first's modules.
+    """
+    if name.startswith("proctor_") and OWN_DIRECTORY not in sys.path:
+        return None
+    if sys.meta_path != cold_meta_path and is_intercepted(name):
         return None
     wanted = loads[name]
     if (sys.path != cold_path or listdir(cold_path[0]) != state["only_script"]) and is_shadowed(wanted):
@@ -224,7 +246,7 @@ def can_skip_teardown() -> bool:
 
 
 def let_go() -> None:
-    """Before a real teardown, which must find every object held, and collectable, as it would be without us."""
+    """The last exit handler. A real teardown must find every object held, and collectable, as it would be without us."""
     if "gc" in hidden:
         hidden["gc"].unfreeze()
     setattr(bootstrap, "_find_and_load", find_and_load)
@@ -245,6 +267,7 @@ def warm_up(script: str, names: str, import_hook: "Any") -> None:
     load_and_hide(["atexit", "gc", "_thread", "_weakref", "_io"] + names.split())
     loaded = {**modules, **hidden}
     gc, io, weakref = loaded["gc"], loaded["_io"], loaded["_weakref"]
+    loaded["atexit"].register(let_go)
     active = (weakref.ref, weakref.ProxyType, weakref.CallableProxyType)
     state.update(
         callbacks=loaded["atexit"]._ncallbacks,
@@ -258,9 +281,8 @@ def warm_up(script: str, names: str, import_hook: "Any") -> None:
         | {io.BytesIO, io.StringIO},
         files={io.FileIO, io.BufferedReader, io.BufferedWriter, io.BufferedRandom, io.TextIOWrapper},
         weakref=weakref.ref,
-        generator=type(name for name in ()),
+        generator=type(name for name in cold_path),
         only_script=[script.rpartition("/")[2]],
-        packages={name.partition(".")[0] for name in hidden},
     )
     plan_reveals()
     setattr(bootstrap, "_find_and_load", import_hook)

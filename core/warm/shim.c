@@ -154,16 +154,6 @@ static void flush_streams(void)
 	PyErr_Restore(type, value, traceback);
 }
 
-/* Must come before anything that can end in Python's own teardown. */
-static void let_go(void)
-{
-	PyObject *type, *value, *traceback;
-
-	PyErr_Fetch(&type, &value, &traceback);
-	Py_DecRef(PyObject_CallObject(PyDict_GetItemString(prelude, "let_go"), NULL));
-	PyErr_Restore(type, value, traceback);
-}
-
 /* Takes a pending SystemExit's plain code. Any other kind is left to Python, which exits in its own way. */
 static int take_exit_code(void)
 {
@@ -175,10 +165,8 @@ static int take_exit_code(void)
 	int code = number ? (int)PyLong_AsLong(number) : -1;
 
 	PyErr_Restore(type, value, traceback);
-	if (code < 0) {
-		let_go();
+	if (code < 0)
 		PyErr_Print();
-	}
 	PyErr_Clear();
 	return code;
 }
@@ -194,9 +182,6 @@ static _Noreturn void run_script(FILE *file, const char *path)
 	if (!result && PyErr_ExceptionMatches(PyExc_SystemExit)) {
 		code = take_exit_code();
 	} else {
-		/* A hook of the program's own may exit. */
-		if (!result && PySys_GetObject("excepthook") != PySys_GetObject("__excepthook__"))
-			let_go();
 		if (!result)
 			PyErr_Print();
 		if (PyDict_DelItemString(globals, "__file__") < 0 || PyDict_DelItemString(globals, "__cached__") < 0)
@@ -206,7 +191,6 @@ static _Noreturn void run_script(FILE *file, const char *path)
 
 	if (!skip || PyObject_IsTrue(skip) != 1) {
 		PyErr_Clear();
-		let_go();
 		if (Py_FinalizeEx() < 0)
 			code = EXIT_FLUSH_FAILED;
 	} else if (!interrupted) {

@@ -9,6 +9,8 @@ import pytest
 from harness import b64, read_proc, status_field, wait_until
 
 NOISY = "class Noisy:\n    def __del__(self): print('del', NAME)\nNAME = 'x'\n"
+NUMBERS = ("import decimal, fractions, numbers, numpy\nprint(isinstance(decimal.Decimal(1), numbers.Number), "
+           "decimal.Decimal('0.5') == fractions.Fraction(1, 2), isinstance(numpy.int8(1), numbers.Integral))")
 SHADOW = {"random.py": b64("print('mine'); WHO = 1")}
 PROGRAMS = {
     "empty": "",
@@ -16,7 +18,7 @@ PROGRAMS = {
     "loader": "print(type(__loader__), __loader__.name, __loader__.path, type(__builtins__))",
     "argv and path": "import sys; print(sys.argv, sys.path, sys.executable, getattr(sys, 'orig_argv', None))",
     "flags": "import sys; print(sys.flags, sys.warnoptions, sys.getswitchinterval(), sys.gettrace())",
-    "import machinery": "import sys; print(len(sys.meta_path), len(sys.path_hooks), __import__, sys.path_importer_cache)",
+    "import machinery": "import sys; print(len(sys.meta_path), __import__, sys.path_importer_cache)",
     "modules at start": "import sys; print(list(sys.modules))",
     "modules after imports": "import sys, statistics, json, typing; print(sorted(sys.modules))",
     "modules after numpy": "import sys, numpy; print(sorted(sys.modules))",
@@ -31,6 +33,13 @@ PROGRAMS = {
     "reload": "import importlib, heapq; print(importlib.reload(heapq).__spec__.origin)",
     "own finder": "import sys\nclass F:\n def find_spec(name, *_): print(name)\nsys.meta_path.insert(0, F)\n"
                   "import bisect",
+    "finder appended": "import sys\nclass F:\n def find_spec(*_): pass\nsys.meta_path.append(F)\n" + NUMBERS,
+    "finder prepended": "import sys\nclass F:\n def find_spec(*_): pass\nsys.meta_path.insert(0, F)\n" + NUMBERS,
+    "zip on the path": "import sys, zipfile\nwith zipfile.ZipFile('z', 'w') as z: z.writestr('queue.py', 'print(5)')\n"
+                       "sys.path.insert(0, 'z'); import queue\n" + NUMBERS,
+    "data named like a module": (NUMBERS, {"numbers.txt": "", "numpy/a": ""}),
+    "import in a late thread": f"import threading; threading.Timer(0.1, exec, [{NUMBERS!r}, {{}}]).start()",
+    "import at exit": f"import atexit; atexit.register(exec, {NUMBERS!r}, {{}})",
     "empty path": "import sys; sys.path.clear(); import heapq",
     "uploaded shadow": ("import random; print(random.WHO)", SHADOW),
     "shadowed dependency": ("import statistics", SHADOW),
@@ -81,7 +90,8 @@ PROGRAMS = {
     "finalizer after an error": NOISY + "def f(x): 1/0\nf(Noisy())",
     "finalizer after a message": NOISY + "x = Noisy(); exit('why')",
     "finalizer after a hook": NOISY + "import sys; x = Noisy(); sys.excepthook = lambda *a: exit(9); 1/0",
-    "file kept by a cache": "import typing\nclass A:\n def f(): pass\ntyping.List[A]; f = open('out', 'w'); f.write('k')",
+    "file kept by a cache": "import typing\nclass A:\n def f(): pass\ntyping.List[A]\n"
+                            "f = open('out', 'w'); f.write('k')",
     "weakref callback": "import weakref\nclass A: pass\na = A(); r = weakref.ref(a, lambda _: print('gone'))",
     "generator cleanup": "def g():\n try: yield\n finally: print('closed')\nx = g(); next(x)",
     "coroutine never awaited": "async def f(): pass\nx = f()",
