@@ -126,7 +126,7 @@ int tree_create(struct config *config, struct error *err)
 
 	if (status)
 		return library_error(err, status, "find the cgroup file systems", "all");
-	for (int i = 0; status == 0 && i < CONTROLLER_COUNT; i++)
+	for (enum controller i = 0; status == 0 && i < CONTROLLER_COUNT; i++)
 		status = locate(config, i, err);
 	if (status == 0 && config->instance.cgroup_version == 2)
 		status = create_v2(config->instance.cgroup_dirs[0], err);

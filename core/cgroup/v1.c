@@ -8,6 +8,8 @@ static int limit_memory(const struct job_group *group, int64_t bytes)
 	if (group_write(group, CONTROLLER_MEMORY, "memory.memsw.limit_in_bytes", "%lld", (long long)bytes) < 0 &&
 	    errno != ENOENT)
 		return -1;
+	/* v1 counts TCP buffers apart, and only once they have a limit. Newer kernels are dropping the file. */
+	group_write(group, CONTROLLER_MEMORY, "memory.kmem.tcp.limit_in_bytes", "%lld", (long long)bytes);
 	return group_write(group, CONTROLLER_MEMORY, "memory.swappiness", "0");
 }
 

@@ -9,11 +9,13 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <sys/wait.h>
 
 struct reader {
@@ -41,11 +43,13 @@ static int open_inside(const struct reader *reader, const char *path)
 static int add_file(struct reader *reader, const char *path)
 {
 	auto_close int fd = open_inside(reader, path);
+	struct statfs fs;
 	struct stat st;
 
 	if (fd < 0)
 		return errno == ENOMEM || errno == ENFILE || errno == EAGAIN ? errno : 0;
-	if (fstat(fd, &st) < 0 || !S_ISREG(st.st_mode))
+	/* What /proc calls a regular file cannot be copied as one, and that must not look like our failure. */
+	if (fstat(fd, &st) < 0 || !S_ISREG(st.st_mode) || fstatfs(fd, &fs) < 0 || fs.f_type == PROC_SUPER_MAGIC)
 		return 0;
 	if (st.st_size > reader->budget_bytes)
 		return EFBIG;

@@ -41,14 +41,12 @@ int confine_join_cgroup(const int *attach_fds, size_t count)
 static int set_limits(void)
 {
 	static const struct {
-		int resource;
+		unsigned resource;
 		rlim_t most;
 	} limits[] = {
 		/* Exactly 1 also keeps a core dump from being piped to the host's handler. */
-		{RLIMIT_CORE, 1},
-		{RLIMIT_NOFILE, 4096},
-		{RLIMIT_NICE, 0},
-		{RLIMIT_RTPRIO, 0},
+		{RLIMIT_CORE, 1}, {RLIMIT_NOFILE, 4096}, {RLIMIT_SIGPENDING, 1024},
+		{RLIMIT_NICE, 0}, {RLIMIT_RTPRIO, 0},
 	};
 
 	for (size_t i = 0; i < COUNT(limits); i++) {

@@ -10,6 +10,7 @@
 
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <linux/securebits.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -72,15 +73,18 @@ static int enter_namespaces(const struct start *start, struct error *err)
 
 	if (mounts_proc(err) < 0)
 		return -1;
-	if (confine_join_cgroup(start->attach.at, MESSAGE_FDS) < 0 || unshare(CLONE_NEWCGROUP) < 0 ||
-	    unshare(CLONE_NEWUSER) < 0)
+	if (confine_join_cgroup(start->attach.at, MESSAGE_FDS) < 0 || unshare(CLONE_NEWCGROUP) < 0)
+		return error_set(err, errno, "join the interpreter's cgroup");
+	/* Per-user kernel quotas are also charged to a namespace's owner, so that must not be root. */
+	if (prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) < 0 || setresgid(uid, uid, uid) < 0 ||
+	    setresuid(uid, uid, uid) < 0 || unshare(CLONE_NEWUSER) < 0)
 		return error_set(err, errno, "create a user namespace");
 	if (write(start->handshake[1], &turn, 1) != 1 || read(start->handshake[1], &turn, 1) != 1)
 		return error_set(err, errno, "wait for the uid map");
 	sigemptyset(&none);
-	if (setresgid(uid, uid, uid) < 0 || setresuid(uid, uid, uid) < 0 || keep_capabilities_across_exec() < 0 ||
-	    prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || setsid() < 0 || chdir(SANDBOX_WORK_DIR) < 0 ||
-	    sigprocmask(SIG_SETMASK, &none, NULL) < 0 || set_descriptors(start->socket_fd, start->output[1]) < 0)
+	if (keep_capabilities_across_exec() < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || setsid() < 0 ||
+	    chdir(SANDBOX_WORK_DIR) < 0 || sigprocmask(SIG_SETMASK, &none, NULL) < 0 ||
+	    set_descriptors(start->socket_fd, start->output[1]) < 0)
 		return error_set(err, errno, "drop privileges");
 	return 0;
 }

@@ -7,8 +7,10 @@
 #include "core/sandbox/meter.h"
 #include "core/sandbox/streams.h"
 
+#include <limits.h>
 #include <signal.h>
 
+#define PIPE_BYTES 65536
 #define FIRST_TICK_US (10 * MS_US)
 #define LONGEST_TICK_US (100 * MS_US)
 /* Wall time past which a job that has still not had its share is our failure. */
@@ -30,7 +32,7 @@ struct keeper {
 	struct streams streams;
 	struct step_report report;
 	struct fds outputs;
-	int64_t tick_us, next_tick_us, backstop_us;
+	int64_t tick_us, next_tick_us, backstop_us, moved_bytes;
 	struct meter meter;
 };
 
@@ -106,6 +108,17 @@ static void report_usage(const struct keeper *keeper)
 		message_send(keeper->control_fd, &usage, sizeof usage, NULL);
 }
 
+/* A program that fills or empties a pipe sleeps until we get a CPU, which is not its doing. */
+static void credit_pipe_waits(struct keeper *keeper, bool always_look)
+{
+	int64_t moved = keeper->streams.moved[0] + keeper->streams.moved[1] + keeper->streams.moved[2];
+	bool was_needed = moved - keeper->moved_bytes >= PIPE_BUF;
+
+	if (was_needed || always_look)
+		meter_credit_own_wait(&keeper->meter, was_needed && moved >= PIPE_BYTES);
+	keeper->moved_bytes = moved;
+}
+
 static int tick(struct keeper *keeper, int64_t now_us, struct error *err)
 {
 	const struct job_group *group = &keeper->box.group;
@@ -115,6 +128,7 @@ static int tick(struct keeper *keeper, int64_t now_us, struct error *err)
 		return error_set(err, errno, "limit the sandbox's CPU");
 	if (meter_sample(&keeper->meter, now_us, false) < 0)
 		return error_set(err, errno, "read the sandbox's CPU time");
+	credit_pipe_waits(keeper, true);
 	int64_t left_us = keeper->spec->time_us - meter_time_us(&keeper->meter);
 
 	if (left_us <= 0)
@@ -139,12 +153,18 @@ static int take_exit(struct keeper *keeper, struct error *err)
 		return error_set(err, 0, "the sandbox's init died");
 	if (poll(&setup, 1, 0) == 1 && message_receive(setup.fd, &failure, sizeof failure, NULL, NULL) == 1)
 		return error_set(err, 0, "%.*s", (int)sizeof failure.error.text - 1, failure.error.text);
+	int64_t slept_before_us = keeper->meter.slept_us;
+
+	credit_pipe_waits(keeper, false);
 	if (meter_sample(&keeper->meter, min64(max64(0, message.ended_us), clock_now_us()), true) < 0)
 		return error_set(err, errno, "read the sandbox's CPU time");
 	keeper->report.end = message.code < 0 ? STEP_SIGNALLED : STEP_EXITED;
 	keeper->report.code = message.code;
-	/* Whether a tick came before the end is chance, and must not decide the verdict. */
-	if (meter_time_us(&keeper->meter) > keeper->spec->time_us)
+	/* Whether a tick came before the end is chance, and must not decide the verdict. But the last sleep may be only
+	 * init's wait for a CPU, so that gets the benefit of the doubt. */
+	int64_t doubt_us = min64(LONGEST_TICK_US, max64(0, keeper->meter.slept_us - slept_before_us));
+
+	if (meter_time_us(&keeper->meter) - doubt_us > keeper->spec->time_us)
 		stop(keeper, STEP_TIME_LIMIT);
 	return 0;
 }

@@ -14,6 +14,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -121,6 +122,15 @@ static int install_streams(const struct fds *job, struct program *program, struc
 	return 0;
 }
 
+/* Neither clock may start while the other sandbox is still being built. If that fails, the link just closes. */
+static void meet_partner(void)
+{
+	char ready = 0;
+
+	if (send(JOB_FD_LINK, &ready, 1, MSG_NOSIGNAL) == 1)
+		recv(JOB_FD_LINK, &ready, 1, 0);
+}
+
 static void become_program(const struct launch *launch, const struct fds *fds, struct program *program)
 {
 	struct error err;
@@ -136,6 +146,8 @@ static void become_program(const struct launch *launch, const struct fds *fds, s
 	if ((job.at[JOB_FD_ARTEFACT] >= 0 && unpack(job.at[JOB_FD_ARTEFACT], 0, NULL, &err) < 0) ||
 	    unpack(job.at[JOB_FD_PARCEL], offset, program, &err) < 0 || install_streams(&job, program, &err) < 0)
 		fail(program->setup_fd, &err);
+	if (job.at[JOB_FD_LINK] >= 0)
+		meet_partner();
 	await_keeper(program->setup_fd, SETUP_UNPACKED, NULL);
 }
 

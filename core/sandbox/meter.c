@@ -115,7 +115,7 @@ int meter_sample(struct meter *meter, int64_t now_us, bool ended)
 	int64_t waited_us = min64(idle_us, interval.waited_us + unseen_wait_us(meter, &interval, cpu_us));
 
 	/* One task's times can exceed the interval only by a wait that began before it. */
-	meter_credit(meter, min64(meter->unsure_us, interval.longest_us - wall_us));
+	meter->slept_us -= min64(meter->unsure_us, max64(0, interval.longest_us - wall_us));
 	meter->cpu_us += cpu_us;
 	meter->waited_us += waited_us;
 	meter->slept_us += idle_us - waited_us;
@@ -125,12 +125,23 @@ int meter_sample(struct meter *meter, int64_t now_us, bool ended)
 	return 0;
 }
 
+void meter_credit_own_wait(struct meter *meter, bool was_needed)
+{
+	struct task_times own;
+
+	if (!read_times(meter, getpid(), &own))
+		return;
+	if (was_needed)
+		meter_credit(meter, own.waited_us - meter->own_waited_us);
+	meter->own_waited_us = own.waited_us;
+}
+
 void meter_credit(struct meter *meter, int64_t waited_us)
 {
-	meter->slept_us -= min64(meter->slept_us, max64(0, waited_us));
+	meter->credit_us += max64(0, min64(waited_us, 60 * SECOND_US));
 }
 
 int64_t meter_time_us(const struct meter *meter)
 {
-	return meter->cpu_us / meter->cpus + max64(0, meter->slept_us - meter->unsure_us);
+	return meter->cpu_us / meter->cpus + max64(0, meter->slept_us - meter->unsure_us - meter->credit_us);
 }

@@ -17,7 +17,7 @@ struct meter {
 	pid_t program;
 	int64_t cpus;
 
-	int64_t cpu_us, slept_us, waited_us;
+	int64_t cpu_us, slept_us, waited_us, credit_us, own_waited_us;
 	int64_t unsure_us; /* counted as sleep, but perhaps a wait that the kernel has yet to report */
 	bool busy;
 
@@ -31,7 +31,11 @@ struct meter {
 int meter_start(struct meter *meter, const struct job_group *group, int proc_fd, pid_t program, int64_t cpus);
 int meter_sample(struct meter *meter, int64_t now_us, bool ended);
 
-/* Gives back time that was counted as sleep. */
+/* Gives back, if the program depended on the calling process, the time that this has waited for a CPU since the
+ * last call. */
+void meter_credit_own_wait(struct meter *meter, bool was_needed);
+
+/* Gives back time that is, or is about to be, counted as sleep. */
 void meter_credit(struct meter *meter, int64_t waited_us);
 
 int64_t meter_time_us(const struct meter *meter);

@@ -97,7 +97,7 @@ static int disable_account(struct invocation *call, struct error *err)
 static int add_key(struct invocation *call, struct error *err)
 {
 	enum scope scope = cli_flag(call, "scope") ? scope_parse(cli_flag(call, "scope")) : SCOPE_FULL;
-	struct account account;
+	struct account account = {0};
 	char key[KEY_TEXT_SIZE];
 
 	if (scope == SCOPE_NONE)

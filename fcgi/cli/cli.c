@@ -98,7 +98,7 @@ static int take_option(char ***next, struct line *line, struct invocation *call,
 	const struct cli_flag *own = call->command ? call->command->flags : NULL;
 	size_t length = strcspn(name, "=");
 	int index = find_flag(own, name, length);
-	bool is_own = index >= 0;
+	bool is_own = own && index >= 0;
 
 	if (!is_own && (index = find_flag(common_flags, name, length)) < 0)
 		return error_set(err, 0, "unknown option '%.*s'", (int)strcspn(**next, "="), **next);

@@ -10,6 +10,9 @@
 
 #include <stdio.h>
 
+/* Nothing can be sent before admission, and a locked database may add 16 s to this. verl gives up after 30. */
+#define LONGEST_ADMISSION_US (12 * SECOND_US)
+
 const char *execution_status(bool faulted, enum reason reason)
 {
 	if (faulted)
@@ -56,6 +59,8 @@ bool execution_begin(struct execution *execution, struct request *request, const
 
 	if (status == CLAIM_QUEUE_FULL)
 		reply_busy(request, "queue_full", "The queue is full; try again");
+	else if (clock_now_us() - request->arrived_us > LONGEST_ADMISSION_US)
+		reply_busy(request, "queue_full", "The service is restarting or overloaded; try again");
 	else if (status == CLAIM_UNAVAILABLE)
 		reply_error(request, 503, "isolation_unavailable", "Nothing can run. %s", err.text);
 	else if (execution_start(request->store, &execution->record, &err) < 0)

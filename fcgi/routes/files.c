@@ -60,7 +60,7 @@ static bool decode_base64(struct bytes text, struct bytes *data)
 
 static bool collide(const char *a, const char *b)
 {
-	return path_is_beneath(a, bytes_of(b)) || path_is_beneath(b, bytes_of(a));
+	return b && (strcmp(a, b) == 0 || path_is_beneath(a, bytes_of(b)) || path_is_beneath(b, bytes_of(a)));
 }
 
 static int resolve_upload(const struct validation *validation, const struct uploads *uploads, const char *name,
@@ -72,7 +72,7 @@ static int resolve_upload(const struct validation *validation, const struct uplo
 	if (name[strlen(name) - 1] == '/')
 		return error_set(err, 0, "the path names a directory");
 	for (size_t i = 0; i < uploads->count; i++)
-		if (strcmp(path, uploads->files[i].path) == 0 || collide(path, uploads->files[i].path))
+		if (collide(path, uploads->files[i].path))
 			return error_set(err, 0, "the path collides with %.200s", uploads->files[i].path);
 	return 0;
 }
@@ -160,7 +160,7 @@ void files_attach(struct validation *validation, const struct uploads *uploads, 
 	snprintf(source, sizeof source, SANDBOX_WORK_DIR "/%s", job->language->source);
 	validation_enter(validation, "files");
 	for (size_t i = 0; i < uploads->count; i++)
-		if (collide(source, uploads->files[i].path) || strcmp(source, uploads->files[i].path) == 0)
+		if (collide(source, uploads->files[i].path))
 			validation_report(validation, "path_invalid", NULL, NULL,
 					  "Invalid path: %s is where the code goes", source);
 	validation_leave(validation);

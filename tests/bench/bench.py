@@ -129,7 +129,7 @@ def under_load(url, _rounds, server):
 
 
 def pss_kb(server):
-    lines = [line for pid in [server.process.pid, *server.pids()] for line in read_proc(pid, "smaps_rollup").split("\n")]
+    lines = "".join(read_proc(pid, "smaps_rollup") for pid in [server.process.pid, *server.pids()]).splitlines()
     return sum(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
 
 

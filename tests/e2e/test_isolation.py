@@ -3,6 +3,7 @@
 The hostile programs here are all bounded, so that a broken guard fails a test and not the machine.
 """
 
+import ctypes
 import errno
 import os
 import socket
@@ -71,6 +72,12 @@ def test_fetching_cannot_leave_the_sandbox(box, tmp_path):
             "os.symlink('loop', 'loop'); open('/tmp/real', 'w').write('ok'); os.symlink('/tmp/real', 'inside')")
     names = ["absolute", "relative", "magic", "fifo", "zero", "loop", "inside", str(secret), f"../..{secret}"]
     assert box.run_code(code, fetch_files=names)["files"] == {"inside": b64("ok")}
+
+
+def test_fetching_from_proc_is_not_a_sandbox_error(box):
+    paths = [str(path) for path in Path("/proc").glob("bus/pci/*/*")][:2] + ["/proc/config.gz", "/proc/cpuinfo"]
+    reply = box.run_code("exit(1)", fetch_files=paths)
+    assert (reply["status"], reply["files"]) == ("Failed", {})
 
 
 def test_uploads_stay_in_the_sandbox(box, tmp_path):
@@ -230,6 +237,15 @@ def test_concurrent_jobs_cannot_see_each_other(box):
                      f"attempt(socket.create_connection, ('127.0.0.1', 4000)), attempt(os.kill, {pid}, 0)")
         assert not running.done()
     assert seen[0] != its_uid and seen[1:] == (["2"], [], "ECONNREFUSED", "ESRCH") and running.result() == ""
+
+
+def test_per_user_kernel_quotas_are_not_shared_with_the_host(box):
+    hoard = ("import ctypes, os, time\nlibc = ctypes.CDLL(None)\nfor _ in range(4000): libc.inotify_init()\n"
+             f"os.mkdir('ready'); time.sleep({SLOWNESS})")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(box.output, hoard)
+        wait_until(lambda: any(os.path.exists(f"/proc/{pid}/cwd/ready") for pid in box.job_pids()), "the job")
+        os.close(ctypes.CDLL(None).inotify_init())
 
 
 def test_instances_share_no_uid_and_no_cgroup(server, cold_server):

@@ -8,6 +8,7 @@ import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -60,6 +61,18 @@ def test_the_clock_stops_while_others_hold_the_cpu(start_server, code):
     server = start_server(cpus=64, prefix=["taskset", "-c", str(min(os.sched_getaffinity(0)))])
     replies = in_parallel(lambda _: server.run_code(code, run_timeout=1), range(12))
     assert [reply["status"] for reply in replies] == ["Success"] * 12
+
+
+@pytest.mark.skipif(not Path("/proc/self/autogroup").exists(), reason="needs a kernel with scheduler autogroups")
+def test_waiting_for_the_keeper_to_move_output_does_not_count(start_server):
+    server = start_server(cpus=64, prefix=["taskset", "-c", str(min(os.sched_getaffinity(0)))])
+    hogs = [open_request(server, "/run_code", {"code": "while True: pass", "run_timeout": 99}) for _ in range(4)]
+    wait_until(lambda: len(server.job_pids()) == 4, "the loops")
+    # New keepers inherit this, and then wait for a CPU behind the loops.
+    Path(f"/proc/{server.pids('spawner')[0]}/autogroup").write_text("15")
+    assert server.output("cat", "bash", stdin="x" * 15_000_000, run_timeout=0.25) == "x" * 15_000_000
+    for connection in hogs:
+        connection.close()
 
 
 def test_busy_neighbours_outside_the_service_do_not_count_either(server):

@@ -56,7 +56,8 @@ def test_its_own_errors_are_json(site):
     server, url, key, tls = site
     client = Client(url, key)
     replies = [client.get("/nothing", **tls), client.request("TRACE", "/run_code", **tls),
-               client.post("/run_code", data=bytes(65 << 20), **tls), Client(url.replace("https", "http")).get("health")]
+               client.post("/run_code", data=bytes(65 << 20), **tls),
+               Client(url.replace("https", "http")).get("health")]
     server.stop()
     replies.append(client.post("/run_code", {"code": ""}, **tls))
     server.start()
