@@ -171,6 +171,9 @@ static struct bytes whole_answer(struct problem *problem, const struct task *tas
 		start = start == TEXT_ABSENT ? 0 : start;
 		code.size = start + cut_at_stop_tokens(problem, task, text_from(code, start)).size;
 	}
+	/* Go would run the model's own tests with the row's. */
+	if (strcmp(dialect->runs_as, "go_test") == 0)
+		code = text_replace(&problem->pool, code, "\nfunc Test", TEXT("\nfunc unusedTest"));
 	return dialect->own_main ? text_before(code, dialect->own_main) : code;
 }
 

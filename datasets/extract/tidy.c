@@ -110,6 +110,11 @@ TIDY(kotlin_v2)
 	return without_main(pool, code, "fun");
 }
 
+TIDY(rust_v2)
+{
+	return without_main(pool, code, "fn");
+}
+
 /* Takes blanks, a name and the blanks after it. */
 static bool skip_name(struct bytes *rest)
 {
@@ -130,7 +135,7 @@ TIDY(scala_v2)
 			continue;
 		size_t end = text_find_last(rest, "}");
 
-		return end == TEXT_ABSENT ? code : text_until(rest, end);
+		return end == TEXT_ABSENT ? code : without_main(pool, text_until(rest, end), "def");
 	}
 	return code;
 }
@@ -163,6 +168,7 @@ static const struct rules {
 	{"kotlin", NULL, kotlin_v2},
 	{"scala", NULL, scala_v2},
 	{"verilog", NULL, verilog_v2},
+	{"rust", NULL, rust_v2},
 };
 
 static struct rules rules_of(const char *language)

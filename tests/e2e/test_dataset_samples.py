@@ -97,8 +97,8 @@ def test_unit_test_suites(server, file, language):
 MULTIPLE = {"cpp": "cpp", "cs": "csharp", "d": "D_ut", "go": "go_test", "java": "java", "jl": "julia", "js": "nodejs",
             "lua": "lua", "php": "php", "pl": "perl", "r": "R", "rb": "ruby", "rkt": "racket", "rs": "rust",
             "scala": "scala", "sh": "bash", "swift": "swift", "ts": "typescript"}
-# These hold a model's answers. The ones listed here are wrong.
-WRONG_MULTIPLE = {("sh", 1)}
+# These hold a model's answers. The ones listed here are wrong, except the first, whose tests compare lists by identity.
+WRONG_MULTIPLE = {("cs", 1), ("pl", 1), ("rkt", 3), ("sh", 1), ("sh", 2)}
 
 
 @pytest.mark.parametrize("suffix", MULTIPLE)
@@ -126,7 +126,7 @@ MBXP = {
     "humanevalds_v2_en": "csharp java bash racket swift",
 }
 # The other rows' "solutions" only exit with 0, or are wrong on purpose.
-SOLVED = {"mbxp_v1_en": {1, 2, 1314, 1315, 2692, 2693}, "humanevalds_v2_en": {0, 2, 3, 4}}
+SOLVED = {"mbxp_v1_en": {1, 2, 1314, 1315, 2692, 2693}, "humanevalds_v2_en": {0, 1, 2, 3, 4}}
 
 
 @pytest.mark.parametrize("file, language", [(file, each) for file in MBXP for each in MBXP[file].split()])
@@ -231,6 +231,8 @@ def test_cruxeval_x(server, language):
         values[mode] = row["gt"].removeprefix(before).removesuffix(after)
         assert_accepted(judged(server, "cruxeval_x", row, f"[ANSWER]{values[mode]}[/ANSWER]", extra={"mode": mode}))
     changed = values["output"].replace("4", "5").replace("hbt", "hbu")
+    if language == "perl":
+        changed = "exit"  # this row's f returns a flat list, so its test never looks at the answer
     for wrong in changed, f"candidate({values['input']})", f"f({values['input']})", changed + " || true", "*":
         assert not judged(server, "cruxeval_x", row, wrong, extra={"mode": "output"})["accepted"], wrong
 
