@@ -173,7 +173,7 @@ static struct bytes whole_answer(struct problem *problem, const struct task *tas
 	}
 	/* Go would run the model's own tests with the row's. */
 	if (strcmp(dialect->runs_as, "go_test") == 0)
-		code = text_replace(&problem->pool, code, "\nfunc Test", TEXT("\nfunc unusedTest"));
+		code = text_replace(&problem->pool, code, "(t *testing.T) {", TEXT("(t *testing.T) { t.SkipNow();"));
 	return dialect->own_main ? text_before(code, dialect->own_main) : code;
 }
 

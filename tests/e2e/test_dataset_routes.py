@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import pickle
+import random
 import signal
 import tempfile
 import zlib
@@ -14,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from dataset_tools import assert_accepted, fenced, refusal, submit, submit_body, verdict, write_rows
-from harness import b64, wait_until
+from harness import b64, in_parallel, wait_until
 
 MBPP = {"id": 7, "content": "Add one.", "test_list": ["assert up(1) == 2", "assert up(5) == 6", "assert up(-1) == 0"],
         "labels": {"test_setup_code": ""}}
@@ -299,6 +300,65 @@ def test_a_missing_library_is_not_the_answers_fault(server):
 def test_mistakes_are_named(server, change, status, words):
     reply = server.post("/submit", {**submit_body("mbpp", MBPP, UP), **change})
     assert (reply.status_code, words in reply.text) == (status, True), reply.text
+
+
+# Every column of every class, so that a damaged copy gets far into any of them.
+EVERYTHING = {
+    "id": "python_0", "content": "theorem python_0 : 1 := x", "prompt": "def f():\n", "code": "f = id", "input": "????",
+    "output": "1", "test_list": ["assert f()"], "stop_tokens": ["\n}"], "entry_point": "f", "function": "f",
+    "cases": [{"args": [], "expected": 1}], "description": "", "code_preface": "", "next_line": "x", "file_path": "",
+    "import_statement": "", "context": [{"path": "", "snippet": ""}],
+    "labels": {"programming_language": "python", "reference": "", "task_id": "a/1", "fewshot": "x", "system_prompt": "",
+               "question_prompt": ""},
+}
+TESTS = [
+    "assert f() # Mismatches: ",
+    cases(("", ""))["test"], {
+        "code": "#<INSERT>\nf()",
+        "asset": {
+            "answer.json": "e30="
+        }
+    }, {
+        "input_output": {
+            "inputs": ["1"],
+            "outputs": ["[]"],
+            "fn_name": "f"
+        }
+    }
+]
+
+
+def damaged(value, chance):
+    if chance.random() < 0.06:
+        return chance.choice(
+            [None, True, -1, 1e99, "", "\0", "{", "[1]", '{"a": 1}', "```", "$", [], [None], {}, {
+                "0": 1
+            }])
+    if isinstance(value, dict):
+        return {key: damaged(each, chance) for key, each in value.items()}
+    return [damaged(each, chance) for each in value] if isinstance(value, list) else value
+
+
+def test_damaged_rows_never_break_the_server(server):
+    chance = random.Random(5)
+    names = {name[:11]: name for name in server.get("/list_datasets").json()[:54] if "multiple" not in name}.values()
+    extra = {"mode": "input", "is_freeform": False, "prompt_template": "$question {id}", "as_written": True}
+    bodies = [
+        submit_body(name, {
+            "x": 1,
+            **{key: damaged(value, chance)
+               for key, value in {
+                   **EVERYTHING, "test": test
+               }.items()}
+        }, chance.choice(["", "```", "'", "```\n```", "[ANSWER]f(",
+                          "def f(): pass"]), language="python", is_fewshot=chance.random() < 0.5,
+                    extra={key: damaged(value, chance)
+                           for key, value in extra.items()}) for name in names
+        if name.split("_")[1:2] != ["java"] and "minif2f" not in name for test in TESTS * 2
+    ]
+    for route in "/get_prompt_by_id", "/submit":
+        statuses = set(in_parallel(lambda body: server.post(route, body).status_code, bodies, 4))
+        assert {200, 400} <= statuses <= {200, 400, 404, 503}
 
 
 def test_a_rows_timeout_is_never_shortened(server):
