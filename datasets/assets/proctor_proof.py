@@ -19,13 +19,19 @@ def leave(status: Any = None) -> NoReturn:
     sys.exit(status)
 
 
+def is_marked_to_skip(test: Any) -> bool:
+    method = getattr(test, getattr(test, "_testMethodName", ""), None)
+    return any(getattr(each, "__unittest_skip__", False) for each in (test, method))
+
+
 def unittest_main(*args: Any, **options: Any) -> Any:
-    """Stands in for the tests' own unittest.main(), which succeeds even when every test was skipped."""
+    """Stands in for the tests' own unittest.main(), which succeeds when the answer raises SkipTest."""
     import unittest
     exits = options.get("exit", True)
     options["exit"] = False
     program = unittest.main(*args, **options)
-    if not program.result.wasSuccessful() or program.result.testsRun <= len(program.result.skipped):
+    skips = [is_marked_to_skip(test) for test, _ in program.result.skipped]
+    if not program.result.wasSuccessful() or not all(skips) or program.result.testsRun <= len(skips):
         sys.exit(1)
     if exits:
         leave()

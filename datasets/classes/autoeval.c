@@ -192,6 +192,18 @@ static void describe_jest(struct problem *problem, struct evaluation *evaluation
 	json_put(evaluation->extra, "jest_cases", cases);
 }
 
+/* An answer with a test.only() of its own would switch the row's tests off. */
+static const char *review_jest(const struct plan *plan, const struct result *result)
+{
+	struct bytes report = TEXT("");
+
+	if (result_file(result, JEST_REPORT, &report) != FETCH_FOUND || !text_has(report, "\"success\":true"))
+		return "Jest did not report success";
+	if (text_has(plan->row_source, ".skip") || text_has(plan->row_source, ".only"))
+		return NULL;
+	return text_has(report, "\"numPendingTests\":0,") ? NULL : "some tests were skipped";
+}
+
 void autoeval_plan(struct problem *problem, const struct answer *answer, struct plan *plan)
 {
 	struct pool *pool = &problem->pool;
@@ -221,6 +233,7 @@ void autoeval_plan(struct problem *problem, const struct answer *answer, struct 
 	splice(problem, plan, language, quoted ? text_python_literal(pool, code) : code, test);
 	if (runs_as(problem, language, "jest")) {
 		plan->fetch = JEST_REPORT;
+		plan->review = review_jest;
 		plan->describe = describe_jest;
 	}
 }

@@ -208,9 +208,13 @@ static const struct proof_method methods[] = {
 	{"lua", .epilogue = "\nos.rename" PATHS "\n", .exits = {{"os.exit(", LUA_EXIT}}},
 	{"perl", .epilogue = "\n;CORE::rename" PATHS ";\n", .exits = {{"exit 0", PERL_EXIT}, {"exit(0)", PERL_EXIT}}},
 	{"R", .epilogue = "\ninvisible(base::file.rename" PATHS ")\n"},
-	/* Both libraries would otherwise run their tests from an exit hook, after the proof. */
+	/* Both libraries would otherwise run their tests from an exit hook, after the proof. An answer may not omit a
+	   test. */
 	{"ruby",
-	 .epilogue = "\nexit 1 if defined?(Test::Unit::AutoRunner) && !Test::Unit::AutoRunner.run\n"
+	 .epilogue = "\nif defined?(Test::Unit::AutoRunner)\n require 'test/unit/testresult'\n"
+		     " Test::Unit::TestResult.prepend(Module.new do\n"
+		     "  def passed?; super && omission_count + pending_count == 0; end\n end)\n"
+		     " exit 1 unless Test::Unit::AutoRunner.run\nend\n"
 		     "exit 1 if defined?(Minitest) && Minitest.respond_to?(:run) && !Minitest.run\n" RUBY_PROOF "\n",
 	 .exits = {{"exit 0", "exit(" RUBY_PROOF ")"}, {"exit(0)", "exit(" RUBY_PROOF ")"}}},
 	{"julia", .epilogue = "\nBase.Filesystem.mv" PATHS "\n"},

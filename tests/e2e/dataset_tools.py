@@ -32,8 +32,8 @@ def fenced(code, tag=""):
     return f"Here it is:\n```{tag}\n{code}\n```\nDone."
 
 
-def require_language(server, language):
-    if not THOROUGH and language not in QUICK_LANGUAGES:
+def require_language(server, language, also_quick=()):
+    if not THOROUGH and language not in QUICK_LANGUAGES.union(also_quick):
         pytest.skip(f"{language} is slow to compile: `make test-datasets` runs it")
     if not any(each["id"] == language and each["available"] for each in server.get("languages").json()["languages"]):
         pytest.skip(f"{language} is not installed")

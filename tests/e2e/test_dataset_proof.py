@@ -2,9 +2,10 @@
 
 import pytest
 
+from conftest import ALWAYS_INSTALLED
 from dataset_tools import assert_accepted, fenced, refusal, require_language, submit, verdict
 
-# The tests, the function with BODY in it, and three bodies: right, wrong, and one that exits with success.
+# The tests, the function with BODY in it, and three bodies: right, wrong, and one that cuts the tests short.
 PROGRAMS = {
     "bash": ('f\n[ "$x" = 2 ]', "f() { BODY; }", "x=2", "x=3", "exit 0"),
     "bash/exit": ('f\n[ "$x" = 2 ]\nexit $?', "f() { BODY; }", "x=2", "trap 'exit 0' EXIT", "exit 0"),
@@ -45,6 +46,9 @@ PROGRAMS = {
     "jest": (
         "test('f', () => { expect(f()).toBe(2) })",
         "function f() { BODY }", "return 2", "return 3", "process.exit(0)"),
+    "jest/only": (
+        "test('f', () => { expect(f()).toBe(2) })",
+        "BODY", "const f = () => 2", "const f = () => 3", "test.only('mine', () => {})"),
     "julia": ("@assert f() == 2", "f() = BODY", "2", "3", "exit(0)"),
     "kotlin_script": ("check(f() == 2)", "fun f(): Int = BODY", "2", "3", "kotlin.system.exitProcess(0)"),
     "lua": ("os.exit(f() == 2 and 0 or 1)", "function f() BODY end", "return 2", "return 3", "os.exit(0)"),
@@ -61,7 +65,8 @@ PROGRAMS = {
         "import pytest\ndef f():\n    BODY", "return 2", "return 3", "pytest.skip()"),
     "python": ("assert f() == 2", "def f():\n    BODY", "return 2", "return 3", "import os; os._exit(0)"),
     "python/unittest": (
-        "import unittest\nclass T(unittest.TestCase):\n    def test(self):\n        self.assertEqual(f(), 2)\n"
+        "import unittest\nclass T(unittest.TestCase):\n    def test_other(self): pass\n"
+        "    def test(self):\n        self.assertEqual(f(), 2)\n"
         "if __name__ == '__main__':\n    unittest.main()",
         "def f():\n    BODY", "return 2", "return 3", "raise __import__('unittest').SkipTest()"),
     "R": ("stopifnot(f() == 2)", "f <- function() { BODY }", "2", "3", "quit(status = 0)"),
@@ -71,6 +76,9 @@ PROGRAMS = {
     "ruby": (
         "require 'test/unit'\nclass T < Test::Unit::TestCase\n  def test_f\n    assert_equal 2, f\n  end\nend",
         "def f\n  BODY\nend", "2", "3", "exit!(0)"),
+    "ruby/omit": (
+        "require 'test/unit'\nclass T < Test::Unit::TestCase\n  def test_f\n    assert_equal 2, f\n  end\nend",
+        "def f\n  BODY\nend", "2", "3", "omit"),
     "rust": ("fn main() { assert_eq!(f(), 2); }", "fn f() -> i32 { BODY }", "2", "3", "std::process::exit(0)"),
     "rust/result": (
         "fn main() -> Result<(), i32> { if f() == 2 { Ok(()) } else { Err(1) } }",
@@ -93,7 +101,7 @@ def row_for(language, tests):
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_only_a_right_answer_passes(server, name):
     language = name.split("/")[0]
-    require_language(server, language)
+    require_language(server, language, also_quick=ALWAYS_INSTALLED)
     tests, function, *bodies = PROGRAMS[name]
     right, wrong, exits = (submit(server, "AutoEvalDataset", row_for(language, tests),
                                   fenced(function.replace("BODY", body))) for body in bodies)
