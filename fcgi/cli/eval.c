@@ -11,6 +11,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #define MAX_KS 64
 #define DIGEST_LENGTH 16
@@ -23,6 +24,7 @@ struct run {
 	size_t count, resumed, listed_problems;
 	const char *results_path;
 	int results_fd;
+	bool streaming; /* the results go to a pipe or a device, which is neither read nor replaced */
 	int64_t ks[MAX_KS];
 	size_t k_count;
 };
@@ -132,10 +134,16 @@ static int open_results(struct run *run, bool afresh, struct error *err)
 	const char *path = run->results_path;
 	auto_buffer struct buffer text = {0};
 	struct bytes line;
+	struct stat info;
 
 	run->results_fd = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-	if (run->results_fd < 0 || io_read_all(run->results_fd, RECORDS_MAX_BYTES, &text) < 0)
+	if (run->results_fd < 0 || fstat(run->results_fd, &info) < 0)
 		return error_set(err, errno, "open %s (--output names another place)", path);
+	run->streaming = !S_ISREG(info.st_mode);
+	if (run->streaming)
+		return 0;
+	if (io_read_all(run->results_fd, RECORDS_MAX_BYTES, &text) < 0)
+		return error_set(err, errno, "read %s", path);
 	if (flock(run->results_fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
 		return error_set(err, 0, "another evaluation is writing %s", path);
 
@@ -159,13 +167,21 @@ static int open_results(struct run *run, bool afresh, struct error *err)
 /* Leaves one line for each sample, in their order. */
 static int sort_results(struct run *run, struct error *err)
 {
-	const char *temporary = text_fill(&run->pool, "{}.tmp", bytes_of(run->results_path)).data;
+	if (run->streaming)
+		return 0;
+
+	auto_free char *path = realpath(run->results_path, NULL); /* a link stays a link */
 	auto_buffer struct buffer text = {0};
+
+	if (!path)
+		return error_set(err, errno, "find %s", run->results_path);
+
+	const char *temporary = text_fill(&run->pool, "{}.sorting", bytes_of(path)).data;
 
 	for (size_t i = 0; i < run->count; i++)
 		append_result(run, &run->samples[i], &text);
 	if (text.failed || io_create_file(AT_FDCWD, temporary, 0644, buffer_bytes(&text)) < 0 ||
-	    rename(temporary, run->results_path) < 0)
+	    rename(temporary, path) < 0)
 		return error_set(err, errno, "write %s", temporary);
 	return 0;
 }

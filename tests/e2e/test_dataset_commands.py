@@ -221,3 +221,14 @@ def test_eval_names_mistakes_and_loses_nothing(server, tmp_path):
     assert "not a results file" in evaluate(server, path, "--output",
                                             path).stderr and read_rows(path)[0]["task_id"] == 5
     assert "`proctor dataset add humaneval`" in proctor("eval", "humaneval", path, "--url", server.url).stderr
+
+
+def test_eval_replaces_neither_a_pipe_nor_a_link(server, tmp_path):
+    path = write_rows(tmp_path / "samples.jsonl", [{"task_id": 1, "completion": RIGHT}])
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "link").symlink_to(tmp_path / "target")
+    with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+        for name in "pipe", "link":
+            assert evaluate(server, path, "--output", tmp_path / name).returncode == 0
+        assert json.loads(pipe.read())["passed"] and read_rows(tmp_path / "target")[0]["passed"]
+    assert (tmp_path / "pipe").is_fifo() and (tmp_path / "link").is_symlink()
