@@ -91,7 +91,7 @@ static const struct option_spec options[] = {
 	NUMBER(keep_alive_after_ms, 10000, 100, 60000),
 	NUMBER(compile_cache_mb, 512, 1, 1048576),
 	NUMBER(compile_cache_entries, 1024, 1, 4096),
-	NUMBER(warm_interpreters, 16, 1, 63),
+	NUMBER(warm_interpreters, 32, 1, 63),
 	NUMBER(warm_max_jobs, 10000, 1, 100000000),
 	NUMBER(warm_idle_seconds, 600, 1, 86400),
 

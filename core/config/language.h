@@ -14,7 +14,7 @@ struct language {
 	char find[512], requires[512], version[256];
 	char source[64], compile[1024], run[1024], env[1024], mounts[512], out_of_memory[128];
 	bool build_in_run, gpu;
-	char warm[512], warm_extra[128];
+	char warm[512], warm_extra[128], warm_preamble[768];
 	char prepare[512], prepared_flags[128], prepared_when[256];
 	char packages[512], conda[256], without_conda[128], npm[512], setup[256], libraries[1024], smoke[256];
 };

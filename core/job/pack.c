@@ -5,6 +5,7 @@
 #include "core/config/toolchain.h"
 #include "core/job/parcel.h"
 #include "core/job/path.h"
+#include "core/job/start.h"
 
 #include <sodium.h>
 #include <stdio.h>
@@ -23,29 +24,6 @@ size_t pack_size(const struct job *job)
 	for (size_t i = 0; i < job->run_file_count; i++)
 		size += 64 + job->run_files[i].data.size;
 	return size;
-}
-
-static bool mentions(const struct job *job, struct bytes word)
-{
-	bool found = job->code.size && memmem(job->code.data, job->code.size, word.data, word.size);
-
-	for (size_t i = 0; !found && i < job->file_count; i++)
-		found = job->files[i].data.size &&
-			memmem(job->files[i].data.data, job->files[i].data.size, word.data, word.size);
-	return found;
-}
-
-/* Only a guess at what is fastest: every way of starting gives the same result. */
-static enum step_start choose_start(const struct job *job)
-{
-	struct bytes rest = bytes_of(job->language->warm_extra), module;
-
-	if (job->command || job->arg_count || !*job->language->warm)
-		return START_EXEC;
-	while (bytes_next_word(&rest, &module))
-		if (mentions(job, module))
-			return START_WARM_EXTRA;
-	return START_WARM;
 }
 
 /* With its length, so that no two lists of parts hash alike. */
@@ -100,7 +78,7 @@ int pack_describe(const struct claim *claim, const struct job *job, enum phase p
 		spec->time_us = max64(job->run_us, 10000000);
 		return 0;
 	}
-	spec->start = choose_start(job);
+	spec->start = start_choose(job);
 	spec->gpu = job->language->gpu && !job->command;
 	spec->input_bytes = (int64_t)job->input.size;
 	return 0;

@@ -114,8 +114,12 @@ static int build_command(const struct host *host, const struct interpreter_plan 
 	    toolchain_command(&toolchain, language->run, &(struct command_context){0}, &program->args, &program->env,
 			      err) < 0)
 		return -1;
-	buffer_printf(&program->env, "LD_PRELOAD=" SANDBOX_WARM_SHIM "%cPROCTOR_MODULES=%s %s%cPROCTOR_PRELUDE=%s%c", 0,
-		      language->warm, plan->extra ? language->warm_extra : "", 0,
+	buffer_printf(&program->env,
+		      "LD_PRELOAD=" SANDBOX_WARM_SHIM "%cPROCTOR_MODULES=%s %s|%s|%s%cPROCTOR_PRELUDE=%s%c", 0,
+		      plan->start == START_WARM_BARE ? "" : language->warm,
+		      plan->start >= START_WARM_EXTRA ? language->warm_extra : "",
+		      plan->start == START_WARM_EXTRA_IMPORTED ? language->warm_extra : "",
+		      plan->start == START_WARM_PREAMBLE ? language->warm_preamble : "", 0,
 		      asset_get("core/warm/prelude.py").data, 0);
 	program->setup_fd = -1;
 	return program->env.failed ? error_set(err, ENOMEM, "build the environment") : 0;

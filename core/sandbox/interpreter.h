@@ -3,12 +3,13 @@
 #pragma once
 
 #include "core/sandbox/host.h"
+#include "core/sandbox/protocol.h"
 
 #define WARM_SOCKET_FD 3
 
 struct interpreter_plan {
 	const struct language *language;
-	bool extra;
+	enum step_start start;
 	unsigned slice;
 	int root_fd, socket_fd;
 };

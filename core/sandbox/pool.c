@@ -49,9 +49,8 @@ static struct warm_entry *start_interpreter(struct pool *pool, const struct warm
 	/* Keepers only write here, and must not wait for ever on an interpreter that has stopped reading. */
 	shutdown(pair[0], SHUT_RD);
 	setsockopt(pair[0], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = 10}, sizeof(struct timeval));
-	struct interpreter_plan plan = {&pool->host->config->languages.at[wanted->language],
-					wanted->start == START_WARM_EXTRA, (unsigned)(entry - pool->entries), root_fd,
-					pair[1]};
+	struct interpreter_plan plan = {&pool->host->config->languages.at[wanted->language], wanted->start,
+					(unsigned)(entry - pool->entries), root_fd, pair[1]};
 	pid_t keeper = fork();
 
 	if (keeper == 0) {

@@ -15,7 +15,7 @@ struct warm_entry {
 struct pool {
 	const struct host *host;
 	struct warm_entry entries[UID_SLICES]; /* by slice; the first is never used */
-	int64_t broken_until_us[LANGUAGE_MAX][START_WARM_EXTRA + 1];
+	int64_t broken_until_us[LANGUAGE_MAX][START_COUNT];
 };
 
 /* Points the plan at an interpreter, starting one if there is room. Otherwise leaves it on plain exec. */

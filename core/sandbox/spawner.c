@@ -59,7 +59,7 @@ static int distrust(const struct config *config, struct step_spec *spec, struct 
 		close_fd(&fds->at[i]);
 	spec->time_us = max64(0, min64(spec->time_us, 4 * config->max_timeout_seconds * SECOND_US + 600 * SECOND_US));
 	spec->memory_bytes = max64(LEAST_MEMORY_BYTES, min64(spec->memory_bytes, most_memory_mb * MIB));
-	if (spec->language >= config->languages.count || spec->start > START_WARM_EXTRA ||
+	if (spec->language >= config->languages.count || spec->start >= START_COUNT ||
 	    spec->collect > COLLECT_WORK_DIR ||
 	    spec->gpu > (config->languages.at[spec->language].gpu ? config_gpu_count(config) : 0) ||
 	    spec->input_bytes < 0 || !io_is_sealed(fds->at[STEP_FD_PARCEL]) ||

@@ -42,10 +42,37 @@ effects: "dict[str, list[tuple[Any, ...]]]" = {}
 REFRESHERS: "dict[str, Any]" = {
     "gc": lambda module: module.unfreeze(),
     "random": lambda module: module.seed(),
-    "numpy.random": lambda module: module.seed(),
+    "numpy.random": lambda module: reseed_numpy(module),
     "threading": lambda module: module.main_thread()._set_native_id(),
 }
 state: "dict[str, Any]" = {}
+
+
+def numpy_key(random: "Any", ctypes: "Any") -> "memoryview | None":
+    """The memory of the global Mersenne Twister's key, if it is where we expect."""
+    try:
+        random.seed()
+        address = random.mtrand._rand._bit_generator.ctypes.state_address
+    except AttributeError:
+        return None
+    expected = random.get_state()[1].tobytes()
+    key = memoryview((ctypes.c_char * len(expected)).from_address(address)).cast("B")
+    return key if key == expected else None
+
+
+def reseed_numpy(random: "Any") -> None:
+    """Writing a new key touches one page, where seed() touches about a hundred."""
+    key = state.get("numpy_key")
+    if key is None:
+        random.seed()
+    else:
+        key[:] = modules["posix"].urandom(len(key))
+
+
+def refresh() -> None:
+    for name, refresher in REFRESHERS.items():
+        if name in revealed:
+            refresher(revealed[name])
 
 
 def closure(name: str) -> "set[str]":
@@ -63,6 +90,11 @@ def add_warning_filters(filters: "list[Any]") -> None:
     warnings = modules["warnings"]
     warnings.filters[:0] = filters
     warnings._filters_mutated()
+
+
+def hide_loaded() -> None:
+    for name in [name for name in modules if name not in cold_names]:
+        hidden[name] = modules.pop(name)
 
 
 def load_and_hide(names: "list[str]") -> None:
@@ -113,8 +145,7 @@ def load_and_hide(names: "list[str]") -> None:
         if filters != before:
             effects[name] = [(add_warning_filters, [entry for entry in filters if entry not in before])]
             filters[:] = before
-        for loaded in [loaded for loaded in modules if loaded not in cold_names]:
-            hidden[loaded] = modules.pop(loaded)
+        hide_loaded()
     sys.path.remove(OWN_DIRECTORY)
     builtins.__import__ = real_import
 
@@ -263,8 +294,10 @@ def all_types(root: type = object) -> "set[type]":
     return found
 
 
-def warm_up(script: str, names: str, import_hook: "Any") -> None:
-    load_and_hide(["atexit", "gc", "_thread", "_weakref", "_io"] + names.split())
+def warm_up(script: str, plan: str, import_hook: "Any") -> None:
+    """`plan` is "modules to preload|those that every job imports first|statements that every job begins with"."""
+    preloaded, imported, preamble = plan.split("|")
+    load_and_hide(["atexit", "gc", "_thread", "_weakref", "_io"] + preloaded.split())
     loaded = {**modules, **hidden}
     gc, io, weakref = loaded["gc"], loaded["_io"], loaded["_weakref"]
     loaded["atexit"].register(let_go)
@@ -284,13 +317,20 @@ def warm_up(script: str, names: str, import_hook: "Any") -> None:
         generator=type(name for name in cold_path),
         only_script=[script.rpartition("/")[2]],
     )
+    if "numpy.random" in hidden and "ctypes" in hidden:
+        state["numpy_key"] = numpy_key(hidden["numpy.random"], hidden["ctypes"])
+        hide_loaded()
     plan_reveals()
+    for name in imported.split():
+        if name in hidden:
+            reveal(name)
     setattr(bootstrap, "_find_and_load", import_hook)
     sys.path_importer_cache.clear()
     sys.path_importer_cache.update(cold_finders)
 
     loader = modules["_frozen_importlib_external"].SourceFileLoader("__main__", script)
     vars(modules["__main__"]).update(__file__=script, __cached__=None, __loader__=loader)
+    exec(preamble, vars(modules["__main__"]))
     # The first compile() builds the AST's types; do that once, here.
     compile("x = 1", "<prelude>", "exec")
     # Frozen objects are never visited by a child's collector, so their pages stay shared.

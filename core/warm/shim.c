@@ -18,7 +18,7 @@
 
 static struct buffer own_args, own_env;
 static char *script, *modules, *prelude_source;
-static PyObject *prelude, *hidden, *reveal, *find_and_load, *exit_code_of, *can_skip_teardown;
+static PyObject *prelude, *hidden, *reveal, *find_and_load, *refresh, *exit_code_of, *can_skip_teardown;
 
 /* Wipes the variable too, since /proc/self/environ shows the original memory. */
 static char *take_variable(const char *name)
@@ -42,6 +42,12 @@ __attribute__((constructor)) static void remember_command(int argc, char **argv)
 		buffer_append(&own_args, argv[i], strlen(argv[i]) + 1);
 	for (char **variable = environ; *variable; variable++)
 		buffer_append(&own_env, *variable, strlen(*variable) + 1);
+}
+
+/* The statements that this interpreter runs ahead of its jobs, joined by semicolons. */
+static const char *preamble(void)
+{
+	return strrchr(modules, '|') + 1;
 }
 
 /* Stands in for importlib's _find_and_load, which runs when a module is not in sys.modules. It is C so that it
@@ -100,6 +106,9 @@ static void warm_up(const char *path)
 	can_skip_teardown = need(PyDict_GetItemString(prelude, "can_skip_teardown"));
 	need(PyObject_CallFunction(need(PyDict_GetItemString(prelude, "warm_up")), "ssN", path, modules,
 				   need(PyCFunction_NewEx(&hook, NULL, NULL))));
+	/* Modules that are imported already are never revealed in a job. */
+	if (!strstr(modules, "||") || *preamble())
+		refresh = need(PyDict_GetItemString(prelude, "refresh"));
 	fill_heap_gaps();
 	/* Children are forked without Python's own fork handlers, which is sound only with one thread. */
 	io_read_text(AT_FDCWD, "/proc/self/status", status, sizeof status);
@@ -204,6 +213,29 @@ static _Noreturn void run_script(FILE *file, const char *path)
 	exit(code);
 }
 
+/* The script with `pass` in place of the lines that have run already, so that all others keep their numbers. */
+static FILE *open_after_preamble(const char *path)
+{
+	struct buffer text = {0};
+
+	if (io_read_file(path, SIZE_MAX / 2, &text) < 0)
+		return NULL;
+	char *line = text.data;
+
+	for (const char *statement = preamble(); statement; statement = strchr(statement + 1, ';')) {
+		line += strspn(line, "\n");
+		size_t size = strcspn(line, "\n");
+
+		if (size < strlen("pass"))
+			return NULL;
+		memset(line, ' ', size);
+		if (statement == preamble())
+			memcpy(line, (char[]){'p', 'a', 's', 's'}, strlen("pass"));
+		line += size;
+	}
+	return fmemopen(text.data, text.size, "rb");
+}
+
 EXPORTED FILE *fopen64(const char *path, const char *mode)
 {
 	static FILE *(*real)(const char *, const char *);
@@ -216,7 +248,9 @@ EXPORTED FILE *fopen64(const char *path, const char *mode)
 	PyGILState_Ensure();
 	warm_up(path);
 	serve();
-	FILE *file = real(path, mode);
+	if (refresh)
+		need(PyObject_CallObject(refresh, NULL));
+	FILE *file = *preamble() ? open_after_preamble(path) : real(path, mode);
 
 	if (!file)
 		_exit(2);

@@ -1,6 +1,8 @@
 """`make soak`: many mixed jobs, checking each verdict, and that memory, descriptors and cgroups stay flat."""
 
 import argparse
+import http.client
+import json
 import random
 import sqlite3
 import sys
@@ -32,7 +34,11 @@ SLACK = {"memory_kb": (1.2, 2048), "descriptors": (1, 0), "processes": (1, 4), "
 def run_job(clients, number):
     chance = random.Random(number)
     _, request, reason = chance.choices(MIX, [weight for weight, _, _ in MIX])[0]
-    reply = chance.choice(clients).call("/run_code", request(number))
+    client = chance.choice(clients)
+    # Not through `requests`, which would use a third of the machine.
+    with closing(http.client.HTTPConnection(client.url.removeprefix("http://"), timeout=60)) as connection:
+        connection.request("POST", "/run_code", json.dumps(request(number)), {"X-API-Key": client.key or ""})
+        reply = json.load(connection.getresponse())
     assert (reply["run_result"]["reason"], reply["run_result"]["stdout"]) == (reason, f"{number}\n"), reply
 
 

@@ -11,6 +11,9 @@ from harness import b64, read_proc, status_field, wait_until
 NOISY = "class Noisy:\n    def __del__(self): print('del', NAME)\nNAME = 'x'\n"
 NUMBERS = ("import decimal, fractions, numbers, numpy\nprint(isinstance(decimal.Decimal(1), numbers.Number), "
            "decimal.Decimal('0.5') == fractions.Fraction(1, 2), isinstance(numpy.int8(1), numbers.Integral))")
+PREAMBLE = "import traceback\n" + "".join(f"from {name} import *\n" for name in (
+    "string re datetime collections heapq bisect copy math random statistics itertools functools operator io sys json "
+    "builtins typing").split())
 SHADOW = {"random.py": b64("print('mine'); WHO = 1")}
 PROGRAMS = {
     "empty": "",
@@ -22,6 +25,21 @@ PROGRAMS = {
     "modules at start": "import sys; print(list(sys.modules))",
     "modules after imports": "import sys, statistics, json, typing; print(sorted(sys.modules))",
     "modules after numpy": "import sys, numpy; print(sorted(sys.modules))",
+    "verl's preamble": PREAMBLE + "print(sorted(modules), sorted(globals()))",
+    "preamble and an error": "\n" + PREAMBLE + "'no docstring'\nprint(__doc__, list(globals())); 1/0",
+    "preamble and a syntax error": PREAMBLE + "  x = 1",
+    "preamble and a late future": PREAMBLE + "from __future__ import annotations",
+    "preamble and a finalizer": PREAMBLE + NOISY + "x = Noisy(); f = open('out', 'w'); f.write('k'); print('a')",
+    "preamble and a new stdout": PREAMBLE + "import sys; print('a'); sys.stdout = StringIO(); stdout.write('b')",
+    "preamble and its source": PREAMBLE + "print(open(__file__).read())",
+    "preamble and a shadow": (PREAMBLE, SHADOW),
+    "preamble in a string": '"""\n' + PREAMBLE + '"""\nimport sys; print(sorted(sys.modules))',
+    "numpy first": "# c\r\nimport sys\nimport numpy as np\n"
+                   "import warnings; print(sorted(sys.modules), warnings.filters)",
+    "numpy after other code": "import sys; print('numpy' in sys.modules)\nimport numpy\n",
+    "numpy after a lone CR": "import sys\rprint('numpy' in sys.modules)\nimport numpy\n",
+    "numpy first, seeded": "import numpy\nnumpy.random.seed(1); print(numpy.random.rand())",
+    "imports without the word": "print(getattr(__builtins__, '__imp' + 'ort__')('json').dumps(1))",
     "submodule not imported": "import collections; collections.__dict__['abc']",
     "submodule imported": "import collections.abc, json.decoder; print(collections.abc.Set, json.decoder.NaN)",
     "star imports": "from re import *\nfrom math import *\nfrom random import *\nprint(sorted(globals()))",
@@ -121,7 +139,7 @@ PROGRAMS = {
     "process time": "import time; print(time.process_time() < 1)",
     "segmentation fault": "import ctypes; print('lost'); ctypes.string_at(0)",
 }
-IS_WARM = "print('warm.so' in open('/proc/self/maps').read())"
+IS_WARM = "import sys; print('warm.so' in open('/proc/self/maps').read())"
 
 
 def observe(client, code, files):
@@ -145,13 +163,19 @@ def test_same_as_plain_exec(server, cold_server, name):
     assert observe(server, code, files) == observe(cold_server, code, files)
 
 
+def test_verls_preamble_has_run_already(server):
+    assert server.output(PREAMBLE + "print('traceback' in __import__('sys')._getframe().f_code.co_names)") == "False\n"
+
+
 @pytest.mark.parametrize("module", ["random", "numpy"])
 def test_modules_come_from_memory(server, module):
     code = f"import sys\nopened = []\nsys.addaudithook(lambda e, a: e == 'open' and opened.append(a))\nimport {module}"
     assert server.output(code + "\nprint(opened)") == "[]\n"
 
 
-@pytest.mark.parametrize("code", ["import random; print(random.random())", "import numpy; print(numpy.random.rand())"])
+@pytest.mark.parametrize("code", [
+    "import random; print(random.random())", PREAMBLE + "print(random())", "import numpy; print(numpy.random.rand())",
+    "import numpy\nprint(numpy.random.randint(2**31))", "import numpy\nimport random; print(random.random())"])
 def test_generators_are_reseeded(server, code):
     assert len({server.output(code) for _ in range(5)}) == 5
 
@@ -175,7 +199,7 @@ def test_interpreters_are_bounded_and_recycled(start_server):
         assert [server.output(IS_WARM) for _ in range(2)] == ["True\n"] * 2
     assert survivor.result() == "True\n" and "trying again" not in server.log()
     wait_until(lambda: old not in interpreters(server), "the old interpreter to retire")
-    server.account("other").output("pass")
+    server.account("other").output(IS_WARM)
     wait_until(lambda: len(interpreters(server)) == 1, "one interpreter")
     wait_until(lambda: not interpreters(server), "the idle interpreter to retire")
 

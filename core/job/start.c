@@ -1,0 +1,89 @@
+#include "core/job/start.h"
+
+/* Imports further in than this are not worth looking for. */
+#define PREAMBLE_BYTES 4096
+
+static bool contains(struct bytes text, struct bytes word)
+{
+	return text.size && memmem(text.data, text.size, word.data, word.size);
+}
+
+static bool mentions_any(const struct job *job, const char *words)
+{
+	struct bytes rest = bytes_of(words), word;
+	bool found = false;
+
+	while (!found && bytes_next_word(&rest, &word)) {
+		found = contains(job->code, word);
+		for (size_t i = 0; !found && i < job->file_count; i++)
+			found = contains(job->files[i].data, word);
+	}
+	return found;
+}
+
+/* Whether `module` is imported before anything but other imports has run. Gives up at any line that could be more
+ * than one whole import statement. */
+static bool begins_by_importing(struct bytes code, struct bytes module)
+{
+	const char *end = code.data + (code.size < PREAMBLE_BYTES ? code.size : PREAMBLE_BYTES);
+
+	for (const char *at = code.data, *newline; at < end && (newline = memchr(at, '\n', (size_t)(end - at)));
+	     at = newline + 1) {
+		struct bytes line = {at, (size_t)(newline - at) - (newline > at && newline[-1] == '\r')}, keyword, name;
+
+		if (memchr(line.data, '\r', line.size) || memchr(line.data, '\\', line.size))
+			return false;
+		if (!bytes_next_word(&line, &keyword) || keyword.data[0] == '#')
+			continue;
+		if (memchr(line.data, ';', line.size) || memchr(line.data, '(', line.size) ||
+		    !bytes_next_word(&line, &name) ||
+		    (!bytes_equal(keyword, bytes_of("import")) && !bytes_equal(keyword, bytes_of("from"))))
+			return false;
+		if (bytes_equal(name, module))
+			return true;
+	}
+	return false;
+}
+
+/* Then it cannot tell that they were imported before it started, unless one of its files shadows them. */
+static bool begins_by_importing_all(const struct job *job, const char *modules)
+{
+	struct bytes rest = bytes_of(modules), module;
+
+	while (bytes_next_word(&rest, &module))
+		if (!begins_by_importing(job->code, module))
+			return false;
+	return *modules && !job->file_count && !job->run_file_count;
+}
+
+/* Each statement on a line of its own, with only empty lines between. The shim then skips those lines. */
+static bool begins_with_preamble(const struct job *job)
+{
+	const char *statement = job->language->warm_preamble, *at = job->code.data, *end = at + job->code.size;
+
+	/* The preamble makes a __future__ import after it an error. */
+	if (!*statement || job->file_count || job->run_file_count || contains(job->code, bytes_of("__future__")))
+		return false;
+	for (size_t size; (size = strcspn(statement, ";")); statement += size + strspn(statement + size, "; ")) {
+		while (at < end && *at == '\n')
+			at++;
+		if ((size_t)(end - at) <= size || memcmp(at, statement, size) != 0 || at[size] != '\n')
+			return false;
+		at += size;
+	}
+	return true;
+}
+
+enum step_start start_choose(const struct job *job)
+{
+	const struct language *language = job->language;
+
+	if (job->command || job->arg_count || !*language->warm)
+		return START_EXEC;
+	if (!mentions_any(job, "import"))
+		return START_WARM_BARE;
+	if (mentions_any(job, language->warm_extra))
+		return begins_by_importing_all(job, language->warm_extra) ? START_WARM_EXTRA_IMPORTED
+									  : START_WARM_EXTRA;
+	return begins_with_preamble(job) ? START_WARM_PREAMBLE : START_WARM;
+}
