@@ -22,9 +22,17 @@
 		OPTION(struct config, member, NUMBER), .initial = #value, .min = low, .max = high                      \
 	}
 
+/* Either would otherwise become part of a name, silently. */
+static int check_plain(const char *value, struct error *err)
+{
+	if (*value == '"' || *value == '\'' || strstr(value, " #") || strstr(value, " ;"))
+		return error_set(err, 0, "write the value without quotes, and a comment on a line of its own");
+	return 0;
+}
+
 static int check_filled(const char *value, struct error *err)
 {
-	return *value ? 0 : error_set(err, 0, "must not be empty");
+	return *value ? check_plain(value, err) : error_set(err, 0, "must not be empty");
 }
 
 static int check_absolute(const char *value, struct error *err)
@@ -50,12 +58,12 @@ static int check_address(const char *value, struct error *err)
 
 static const struct option_spec options[] = {
 	TEXT(state_dir, "/var/lib/proctor", check_filled),
-	TEXT(languages_file, "", NULL),
+	TEXT(languages_file, "", check_plain),
 	TEXT(runtime_dir, "/opt/proctor", check_absolute),
 	TEXT(listen, "", check_address),
 	TEXT(socket, "", check_absolute),
 	TEXT(socket_group, "www-data", check_filled),
-	TEXT(user, "", NULL),
+	TEXT(user, "", check_plain),
 	TEXT(nginx, "/usr/sbin/nginx", check_absolute),
 	FLAG(allow_local, true),
 	FLAG(allow_files, true),

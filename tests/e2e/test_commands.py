@@ -65,6 +65,7 @@ def test_without_a_protection_nothing_runs(start_server, prefix, fix):
     ("workers = 0\n", ":1: workers must be a whole number from 1 to 64"),
     ("workers = 2\nnonsense\n", ":2: expected 'key = value'"),
     ("[server]\nworkers = 2\n", ":2: this file has no sections"),
+    ("state_dir = /srv/x  # mine\n", ":1: state_dir: write the value without quotes, and a comment"),
     ("listen = 8080\n", ":1: listen: '8080' is not HOST:PORT"),
     ("mounts = /usr\n  lib\n", ":2: mounts: 'lib' is not an absolute path"),
 ])
@@ -80,6 +81,26 @@ def test_the_sample_configuration_has_every_key_with_its_default(tmp_path):
     assert sample == dict(re.findall(r'^\t(?:TEXT|FLAG|NUMBER)\((\w+),\s*"?([^",)]*)', source, re.M))
     (tmp_path / "all.conf").write_text("\ufeff" + "".join(f"  {key} = {value}\r\n" for key, value in sample.items()))
     assert proctor("account", "list", "--config", tmp_path / "all.conf", "--state-dir", tmp_path).returncode == 0
+
+
+def test_without_root_doctor_says_so():
+    with open(PROCTOR) as program:
+        done = subprocess.run([f"/proc/self/fd/{program.fileno()}", "doctor"], user=65534, pass_fds=[program.fileno()],
+                              capture_output=True, text=True)
+    assert done.returncode == 1 and "sudo" in done.stdout
+
+
+def test_an_operators_own_root_tree(start_server, server):
+    # The service's user must be able to walk to it, which pytest's own directories do not allow.
+    tree = server.directory / "tree"
+    tree.mkdir()
+    (tree / "usr").mkdir()
+    (tree / "motd").write_text("from the tree\n")
+    for name in ("bin", "lib", "lib64"):
+        (tree / name).symlink_to(f"usr/{name}")
+    with_usr = ["unshare", "--mount", "sh", "-c", f'mount --bind /usr {tree}/usr && exec "$@"', "sh"]
+    other = start_server(prefix=with_usr, root=tree, mounts="/usr /bin /lib /lib64 /motd /etc/ld.so.cache")
+    assert other.output("cat /motd; ls /etc/ld.so.cache || echo none", "bash") == "from the tree\nnone\n"
 
 
 def test_help_and_usage_errors():
