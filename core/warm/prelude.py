@@ -175,11 +175,10 @@ def is_shadowed(names: "tuple[str, ...]") -> bool:
                 pass
             except OSError:
                 suspects.update(names)
-    for name in suspects & hidden.keys():
-        origin = getattr(hidden[name].__spec__, "origin", "built-in")
-        if name in names and "." not in name and origin not in ("built-in", "frozen"):
-            if getattr(path_finder.find_spec(name), "origin", None) != origin:
-                return True
+    for name in [name for name in suspects & hidden.keys() if "." not in name and name in names]:
+        origin = getattr(getattr(hidden[name], "__spec__", None), "origin", "built-in")
+        if origin not in ("built-in", "frozen") and getattr(path_finder.find_spec(name), "origin", None) != origin:
+            return True
     return False
 
 

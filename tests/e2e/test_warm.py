@@ -142,8 +142,9 @@ PROGRAMS = {
 IS_WARM = "import sys; print('warm.so' in open('/proc/self/maps').read())"
 
 
-def observe(client, code, files):
-    reply = client.run_code(code, files=files, stdin="line\nrest", fetch_files=["out"])
+def observe(client, program, language="python"):
+    code, files = program if isinstance(program, tuple) else (program, {})
+    reply = client.run_code(code, language, files=files, stdin="line\nrest", fetch_files=["out"])
     return {"files": reply["files"], **{name: reply["run_result"][name] for name in (
         "status", "return_code", "stdout", "stderr")}}
 
@@ -159,12 +160,20 @@ def test_the_two_servers_really_take_different_paths(server, cold_server):
 
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_same_as_plain_exec(server, cold_server, name):
-    code, files = PROGRAMS[name] if isinstance(PROGRAMS[name], tuple) else (PROGRAMS[name], {})
-    assert observe(server, code, files) == observe(cold_server, code, files)
+    assert observe(server, PROGRAMS[name]) == observe(cold_server, PROGRAMS[name])
 
 
-def test_verls_preamble_has_run_already(server):
-    assert server.output(PREAMBLE + "print('traceback' in __import__('sys')._getframe().f_code.co_names)") == "False\n"
+def test_same_as_plain_exec_in_a_second_python(server, cold_server):
+    if server.post("/run_code", {"code": "", "language": "python3.12"}).status_code == 503:
+        pytest.skip("needs `proctor runtime install python3.12`")
+    assert server.output(IS_WARM, "python3.12") == "True\n"
+    for name, program in PROGRAMS.items():
+        assert observe(server, program, "python3.12") == observe(cold_server, program, "python3.12"), name
+
+
+def test_verls_preamble_has_run_already(server, cold_server):
+    code = PREAMBLE + "print('traceback' in __import__('sys')._getframe().f_code.co_names)"
+    assert (server.output(code), cold_server.output(code)) == ("False\n", "True\n")
 
 
 @pytest.mark.parametrize("module", ["random", "numpy"])
