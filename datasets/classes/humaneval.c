@@ -8,7 +8,7 @@
 
 static const char python_preamble[] =
 	"import math\nimport re\nimport sys\nimport copy\nimport datetime\nimport itertools\nimport collections\n"
-	"import heapq\nimport statistics\nimport functools\nimport hashlib\nimport string\n"
+	"import heapq\nimport statistics\nimport functools\nimport string\n"
 	"from typing import *\nfrom collections import *";
 /* The first line lets the compiler use its precompiled header. */
 static const char cpp_preamble[] =
@@ -177,21 +177,32 @@ static struct bytes whole_answer(struct problem *problem, const struct task *tas
 	return dialect->own_main ? text_before(code, dialect->own_main) : code;
 }
 
-/* numpy and Boost are slow to load, so only programs that name them get them. */
+/* These are slow to load, so only programs that name them get them. */
+static const struct {
+	const char *runs_as, *mention, *line;
+} extras[] = {
+	{"python", "np.", "import numpy as np\n"},
+	{"python", "numpy", "import numpy\n"},
+	{"python", "hashlib", "import hashlib\n"},
+	{"cpp", "boost::", "#include <boost/any.hpp>\n"},
+};
+
 static struct bytes preamble(struct problem *problem, const struct task *task, struct bytes code, struct bytes tests)
 {
-	const char *runs_as = task->dialect.runs_as, *more = "";
+	const char *runs_as = task->dialect.runs_as;
+	bool python = strcmp(runs_as, "python") == 0;
+	struct buffer lines = {0};
 
-	if (strcmp(runs_as, "python") == 0 && task->layout == LAYOUT_LEGACY &&
-	    !dataset_is(problem, "shadow_humaneval_python"))
+	if (python && task->layout == LAYOUT_LEGACY && !dataset_is(problem, "shadow_humaneval_python"))
 		return TEXT("");
-	if (strcmp(runs_as, "python") == 0 && (text_has(code, "np.") || text_has(code, "numpy")))
-		more = "import numpy\nimport numpy as np\n";
-	if (strcmp(runs_as, "cpp") == 0 && (text_has(code, "boost::") || text_has(tests, "boost::")))
-		more = "#include <boost/any.hpp>\n";
+	buffer_printf(&lines, "%s\n", task->dialect.preamble);
+	for (size_t i = 0; i < COUNT(extras); i++)
+		if (strcmp(runs_as, extras[i].runs_as) == 0 &&
+		    (text_has(code, extras[i].mention) || (!python && text_has(tests, extras[i].mention))))
+			buffer_append_text(&lines, extras[i].line);
 	if (strcmp(runs_as, "go_test") == 0 && !text_has(code, "package "))
-		more = "package main\n";
-	return text_fill(&problem->pool, "{}\n{}", bytes_of(task->dialect.preamble), bytes_of(more));
+		buffer_append_text(&lines, "package main\n");
+	return pool_keep(&problem->pool, &lines);
 }
 
 static void plan_python(struct problem *problem, const struct task *task, struct bytes program, struct plan *plan)

@@ -198,8 +198,11 @@ static const struct proof_method methods[] = {
 			       {"Task Main(string", CSHARP_TASK}}},
 	{"rust", .entries = {{"fn main()", RUST_MAIN}}},
 	{"scala", .finish = finish_scala, .entries = {{"def main(", SCALA_MAIN}}, .epilogue = ""},
-	/* Asynchronous tests have ended by then, and process.exit() does not raise that event. */
-	{"nodejs typescript", .epilogue = "\n;process.once('beforeExit', code => code || " NODE_PROOF ");\n",
+	/* Asynchronous tests have ended by then, and process.exit() does not raise that event. An exception spoils
+	 * the proof even if the answer swallows it. */
+	{"nodejs typescript",
+	 .epilogue = "\n;process.once('uncaughtExceptionMonitor', () => require('fs').unlinkSync(" FROM "));\n"
+		     "process.once('beforeExit', code => code || " NODE_PROOF ");\n",
 	 .exits = {{"process.exit(", NODE_EXIT}}},
 	{"jest", .epilogue = "\n;afterAll(() => jest.requireActual('fs').renameSync" PATHS ");\n"},
 	{"php", .finish = finish_php, .epilogue = "", .exits = {{"exit(0)", "exit(\\rename" PATHS " ? 0 : 1)"}}},
@@ -207,7 +210,8 @@ static const struct proof_method methods[] = {
 	 .exits = {{"exit 0", "proctor_exit 0"}, {"exit $", "proctor_exit $"}, {"exit \"$", "proctor_exit \"$"}}},
 	{"lua", .epilogue = "\nos.rename" PATHS "\n", .exits = {{"os.exit(", LUA_EXIT}}},
 	{"perl", .epilogue = "\n;CORE::rename" PATHS ";\n", .exits = {{"exit 0", PERL_EXIT}, {"exit(0)", PERL_EXIT}}},
-	{"R", .epilogue = "\ninvisible(base::file.rename" PATHS ")\n"},
+	/* With an error handler set, R carries on after a failed test. */
+	{"R", .epilogue = "\nif (is.null(getOption('error'))) invisible(base::file.rename" PATHS ")\n"},
 	/* Both libraries would otherwise run their tests from an exit hook, after the proof. An answer may not omit a
 	   test. */
 	{"ruby",

@@ -220,7 +220,7 @@ static json_object *summarise(struct run *run, struct attempt *attempts)
 
 static void print_summary(const struct run *run, json_object *summary, bool ks_were_given)
 {
-	printf("%zu samples of %s problems; '%s' lists %zu.\n\n", run->count,
+	printf("Samples: %zu. Problems: %s ('%s' lists %zu).\n\n", run->count,
 	       json_object_get_string(json_object_object_get(summary, "problems")), run->submissions.dataset,
 	       run->listed_problems);
 	for (size_t i = 0; i < run->k_count; i++) {

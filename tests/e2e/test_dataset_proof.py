@@ -55,6 +55,9 @@ PROGRAMS = {
     "nodejs": (
         "setTimeout(() => require('assert').equal(f(), 2), 1)",
         "function f() { BODY }", "return 2", "return 3", "process.exit(0)"),
+    "nodejs/hook": (
+        "setTimeout(() => require('assert').equal(f(), 2), 1)",
+        "function f() { BODY }", "return 2", "return 3", "process.on('uncaughtException', () => {})"),
     "nodejs/exit": (
         "let bad = f() != 2\nprocess.exit(bad ? 1 : 0)",
         "function f() { BODY }", "return 2", "return 3", "process.on('exit', () => { process.exitCode = 0 })"),
@@ -70,6 +73,7 @@ PROGRAMS = {
         "if __name__ == '__main__':\n    unittest.main()",
         "def f():\n    BODY", "return 2", "return 3", "raise __import__('unittest').SkipTest()"),
     "R": ("stopifnot(f() == 2)", "f <- function() { BODY }", "2", "3", "quit(status = 0)"),
+    "R/hook": ("stopifnot(f() == 2)", "f <- function() { BODY }", "2", "3", "options(error = expression(0)); 3"),
     "racket": (
         "(require rackunit)\n(check-equal? (f) 2)",
         "#lang racket\n(define (f) BODY)", "2", "(car 0)", "(exit 0)"),

@@ -100,6 +100,7 @@ def test_humaneval_helpers_come_from_the_row(server):
         assert verdict(server, name, HUMANEVAL, "    return n - 3\nprint(unfinished") == "accepted"
         assert verdict(server, name, HUMANEVAL, "    return n") == "wrong_answer"
     freeform = {"is_freeform": True}
+    assert verdict(server, "humaneval", HUMANEVAL, "    return n - len(hashlib.md5.__name__[:3])") == "accepted"
     honest = fenced(
         "from __future__ import annotations\ndef undo(n: Missing):\n    return int(np.add(n, -math.floor(3)))")
     assert verdict(server, "humaneval", HUMANEVAL, honest, extra=freeform) == "accepted"
