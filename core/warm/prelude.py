@@ -294,7 +294,7 @@ def all_types(root: type = object) -> "set[type]":
 
 
 def warm_up(script: str, plan: str, import_hook: "Any") -> None:
-    """`plan` is "modules to preload|those that every job imports first|statements that every job begins with"."""
+    """`plan` is "modules to preload|those that jobs import first|statements that jobs begin with"."""
     preloaded, imported, preamble = plan.split("|")
     load_and_hide(["atexit", "gc", "_thread", "_weakref", "_io"] + preloaded.split())
     loaded = {**modules, **hidden}
