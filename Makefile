@@ -2,6 +2,7 @@
 # make run    serve on 127.0.0.1:8080      make lint   formatters, linters and type checks
 # make bench  speed against baselines      make soak   100,000 mixed jobs, watching for leaks
 # make test-languages  every installed language; LANGUAGES=all installs them first
+# make bench-languages  hello world in each, against its bare toolchain
 # make test-cgroup2  the isolation tests on a cgroup v2 kernel, in QEMU
 # make test-datasets  every reference solution, and sample rows in the languages that compile slowly
 
@@ -30,7 +31,7 @@ C_FILES := $(call find,core store datasets fcgi tests,*.[ch])
 PYTHON_SOURCES := $(call find,core datasets conf,*.py)
 SHELL_FILES := .ci/run $(call find,conf tests,*.sh)
 
-.PHONY: all run test unit lint format bench soak test-cgroup2 test-datasets test-languages clean
+.PHONY: all run test unit lint format bench soak test-cgroup2 test-datasets test-languages bench-languages clean
 all:
 	@conf/dependencies.sh build
 	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/proctor
@@ -98,6 +99,9 @@ bench soak:
 	@conf/dependencies.sh build run test bench
 	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/proctor $(BUILD)/load
 	$(BENCH) tests/bench/$@.py $(if $(URL),--url $(URL)) $(ARGS)
+
+bench-languages: all
+	$(BENCH) tests/bench/languages.py $(ARGS)
 
 test-cgroup2:
 	@conf/dependencies.sh build run test qemu

@@ -28,7 +28,7 @@ SAMPLES = {
     "kotlin": ("main.kts", 'data class P(val x: Int)\nfor (p in listOf(P(1)).map { it.x }) println("$p")'),
 }
 
-NOT_CODE = re.compile(r'''//[^\n]*|/\*.*?\*/|"""(?:\\.|.)*?"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*\'''', re.S)
+NOT_CODE = re.compile(r'''//[^\n]*|/\*.*?\*/|"""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*\'''', re.S)
 PUBLIC_TYPE = re.compile(r"\bpublic\b[^;{]*?(?<![.\w$])(?:class|interface|enum|record)\s+([\w$]+)")
 
 # The size of each kind of constant in a class file, after its tag. Tag 1 is text, which gives its own.

@@ -55,6 +55,16 @@ def test_java_uses_uploaded_jars_and_most_of_its_limit(run):
     assert printed(run("java", code, {"my libs/l.jar": jar}, memory_limit_MB=256)) == "42"
 
 
+def test_java_overflows_its_stack_before_its_memory_limit(run):
+    code = "class A { public static void main(String[] args) { main(args); } }"
+    step = run("java", code, memory_limit_MB=256)["run_result"]
+    assert step["reason"] == "exit_code" and "StackOverflowError" in step["stderr"]
+
+
+def test_an_unclosed_java_text_block_is_a_compile_error(run):
+    assert run("java", '"""' + "\\n" * 80, compile_timeout=10)["compile_result"]["reason"] == "compile_error"
+
+
 def test_only_a_failure_is_taken_for_a_full_heap(run):
     assert run("nodejs", "console.error('JavaScript heap out of memory')")["status"] == "Success"
     assert run("nodejs", "process.exit(134)")["run_result"]["reason"] == "exit_code"
