@@ -47,6 +47,7 @@ static const struct option_spec options[] = {
 	{OPTION(struct language, gpu, FLAG)},
 	TEXT(env, template_check),
 	TEXT(mounts, template_check),
+	TEXT(hide, template_check),
 	TEXT(warm, NULL),
 	TEXT(warm_extra, NULL),
 	TEXT(warm_preamble, NULL),

@@ -12,7 +12,7 @@
 struct language {
 	char id[32], aliases[128], like[32];
 	char find[512], requires[512], version[256];
-	char source[64], compile[1024], run[1024], env[1024], mounts[512], out_of_memory[128];
+	char source[64], compile[1024], run[1024], env[1024], mounts[512], hide[256], out_of_memory[128];
 	bool build_in_run, gpu;
 	char warm[512], warm_extra[128], warm_preamble[768];
 	char prepare[512], prepared_flags[128], prepared_when[256];

@@ -140,6 +140,26 @@ static int add_host_paths(const struct config *config, const char *list, struct 
 	return status;
 }
 
+/* Runs inside the new root, so that a link cannot lead out of it. */
+static int hide_paths(const struct config *config, const char *list, struct error *err)
+{
+	auto_buffer struct buffer paths = {0};
+	int status = template_expand(list, &(struct template_values){{[TEMPLATE_RUNTIME_DIR] = config->runtime_dir}},
+				     &paths, err);
+
+	for (const char *path = NULL; status == 0 && (path = template_next_word(&paths, path));) {
+		glob_t found = {0};
+
+		glob(path, 0, NULL, &found);
+		for (size_t i = 0; status == 0 && i < found.gl_pathc; i++)
+			if (mount("hidden", found.gl_pathv[i], "tmpfs", MS_RDONLY | MS_NOSUID | MS_NODEV, "mode=0755") <
+			    0)
+				status = error_set(err, errno, "hide %s in the sandbox", found.gl_pathv[i]);
+		globfree(&found);
+	}
+	return status;
+}
+
 static int add_skeleton(const struct config *config)
 {
 	char path[PATH_MAX], directories[512];
@@ -185,7 +205,7 @@ static int fill_and_enter(const struct config *config, const struct language *la
 	if (syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 || chdir("/") < 0 ||
 	    mount(NULL, "/", NULL, MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID, NULL) < 0)
 		return error_set(err, errno, "enter the sandbox's root");
-	return 0;
+	return hide_paths(config, language->hide, err);
 }
 
 int root_build(const struct config *config, const struct language *language, uint32_t gpu, int proc_fd,
