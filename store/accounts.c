@@ -11,7 +11,10 @@
 #define KEY_PREFIX_LENGTH 13
 #define KEY_RANDOM_BYTES 26
 #define ACCOUNT_COLUMNS                                                                                                \
-	"a.id, a.created_us, a.name, a.disabled, a.max_timeout_seconds, a.max_memory_mb, a.max_concurrency"
+	"a.id, a.created_us, a.name, a.disabled, a.max_timeout_seconds, a.max_memory_mb, a.max_concurrency, "          \
+	"a.max_batch_size, a.max_sessions, a.max_requests_per_minute, a.max_monthly_executions, "                      \
+	"a.max_monthly_spend_micros, a.prepaid, a.allow_new_episodes, a.max_task_us, a.monthly_spend_limit_micros"
+#define ACCOUNT_COLUMN_COUNT 16
 
 static const char *const scope_names[] = {
 	[SCOPE_NONE] = "none", [SCOPE_RUN] = "run", [SCOPE_FULL] = "full", [SCOPE_OPERATOR] = "operator"};
@@ -93,6 +96,13 @@ static void read_account(sqlite3_stmt *row, void *context)
 		.max_timeout_seconds = sqlite3_column_int64(row, 4),
 		.max_memory_mb = sqlite3_column_int64(row, 5),
 		.max_concurrency = sqlite3_column_int64(row, 6),
+		.max_batch_size = sqlite3_column_int64(row, 7),
+		.max_sessions = sqlite3_column_int64(row, 8),
+		.max_requests_per_minute = sqlite3_column_int64(row, 9),
+		.max_monthly_executions = sqlite3_column_int64(row, 10),
+		.max_monthly_spend_micros = sqlite3_column_int64(row, 11),
+		.prepaid = sqlite3_column_int(row, 12),
+		.settings = {sqlite3_column_int(row, 13), sql_column_measure(row, 14), sql_column_measure(row, 15)},
 	};
 	snprintf(account->name, sizeof account->name, "%s", sql_column_text(row, 2));
 }
@@ -126,13 +136,38 @@ int account_list(struct store *store, void (*each)(const struct account *, void 
 
 int account_update(struct store *store, const struct account *account, struct error *err)
 {
+	return store_execute(
+		store,
+		"UPDATE accounts SET disabled = ?, max_timeout_seconds = ?, max_memory_mb = ?, "
+		"max_concurrency = ?, max_batch_size = ?, max_sessions = ?, max_requests_per_minute = ?, "
+		"max_monthly_executions = ?, max_monthly_spend_micros = ?, prepaid = ? WHERE id = ?",
+		SQL_VALUES(sql_int(account->disabled), sql_int(account->max_timeout_seconds),
+			   sql_int(account->max_memory_mb), sql_int(account->max_concurrency),
+			   sql_int(account->max_batch_size), sql_int(account->max_sessions),
+			   sql_int(account->max_requests_per_minute), sql_int(account->max_monthly_executions),
+			   sql_int(account->max_monthly_spend_micros), sql_int(account->prepaid), sql_int(account->id)),
+		err);
+}
+
+int account_update_settings(struct store *store, int64_t account, const struct settings *settings, unsigned which,
+			    struct error *err)
+{
 	return store_execute(store,
-			     "UPDATE accounts SET disabled = ?, max_timeout_seconds = ?, max_memory_mb = ?, "
-			     "max_concurrency = ? WHERE id = ?",
-			     SQL_VALUES(sql_int(account->disabled), sql_int(account->max_timeout_seconds),
-					sql_int(account->max_memory_mb), sql_int(account->max_concurrency),
-					sql_int(account->id)),
+			     "UPDATE accounts SET allow_new_episodes = iif(?, ?, allow_new_episodes), "
+			     "max_task_us = iif(?, ?, max_task_us), "
+			     "monthly_spend_limit_micros = iif(?, ?, monthly_spend_limit_micros) WHERE id = ?",
+			     SQL_VALUES(sql_int(which & SETTING_ALLOW_NEW_EPISODES),
+					sql_int(settings->allow_new_episodes), sql_int(which & SETTING_MAX_TASK),
+					sql_measure(settings->max_task_us), sql_int(which & SETTING_SPEND_LIMIT),
+					sql_measure(settings->monthly_spend_limit_micros), sql_int(account)),
 			     err);
+}
+
+int64_t account_spend_limit(const struct account *account)
+{
+	int64_t own = account->settings.monthly_spend_limit_micros, plan = account->max_monthly_spend_micros;
+
+	return plan && (own < 0 || own > plan) ? plan : own;
 }
 
 static void list_key(sqlite3_stmt *row, void *context)
@@ -176,8 +211,8 @@ static void read_caller(sqlite3_stmt *row, void *context)
 	struct caller *caller = context;
 
 	read_account(row, &caller->account);
-	caller->key_id = sqlite3_column_int64(row, 7);
-	caller->scope = scope_parse(sql_column_text(row, 8));
+	caller->key_id = sqlite3_column_int64(row, ACCOUNT_COLUMN_COUNT);
+	caller->scope = scope_parse(sql_column_text(row, ACCOUNT_COLUMN_COUNT + 1));
 }
 
 int key_authenticate(struct store *store, const char *key, struct caller *caller, struct error *err)

@@ -18,12 +18,28 @@ enum scope {
 	SCOPE_OPERATOR,
 };
 
+/* The tenant's own choices. -1 leaves a limit to the plan. */
+struct settings {
+	bool allow_new_episodes;
+	int64_t max_task_us, monthly_spend_limit_micros;
+};
+
+enum setting {
+	SETTING_ALLOW_NEW_EPISODES = 1,
+	SETTING_MAX_TASK = 2,
+	SETTING_SPEND_LIMIT = 4,
+};
+
 struct account {
 	int64_t id, created_us;
 	char name[ACCOUNT_NAME_SIZE];
 	bool disabled;
 	/* The operator's ceilings; 0 leaves each to the configuration. */
 	int64_t max_timeout_seconds, max_memory_mb, max_concurrency;
+	/* The rest of its plan; 0 is no ceiling. */
+	int64_t max_batch_size, max_sessions, max_requests_per_minute, max_monthly_executions, max_monthly_spend_micros;
+	bool prepaid; /* it may spend only its balance */
+	struct settings settings;
 };
 
 struct key {
@@ -49,8 +65,13 @@ int account_add(struct store *store, const char *name, char key[KEY_TEXT_SIZE], 
 /* Returns 1, 0 when there is no such account, or -1. */
 int account_find(struct store *store, const char *name, struct account *account, struct error *err);
 int account_list(struct store *store, void (*each)(const struct account *, void *), void *context, struct error *err);
-/* Saves `disabled` and the ceilings. */
+/* Saves `disabled` and the plan. */
 int account_update(struct store *store, const struct account *account, struct error *err);
+/* Saves only the settings in the mask `which`, so that two callers' changes to different ones both hold. */
+int account_update_settings(struct store *store, int64_t account, const struct settings *settings, unsigned which,
+			    struct error *err);
+/* The lower of the plan's limit and the tenant's; -1 for none. */
+int64_t account_spend_limit(const struct account *account);
 
 int key_add(struct store *store, int64_t account, enum scope scope, char key[KEY_TEXT_SIZE], struct error *err);
 /* `account` may be NULL for all. */

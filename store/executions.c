@@ -9,7 +9,7 @@
 
 #define COLUMNS                                                                                                        \
 	"id, route, language, status, reason, cleanup_status, account, key, created_us, time_us, cpu_us, queue_us, "   \
-	"memory_kb, charge_micros"
+	"memory_kb, charge_micros, gib_us, episode"
 /* A running record's cleanup is pending too, so this finds both kinds through the executions_open index. */
 #define OPEN "cleanup_status <> 'done'"
 
@@ -22,33 +22,74 @@ void execution_new_id(char id[EXECUTION_ID_SIZE])
 		 (unsigned long long)random >> 16);
 }
 
-int execution_start(struct store *store, const struct execution_record *record, struct error *err)
+int execution_insert(struct sql *sql, const struct execution_record *record, struct error *err)
 {
-	return store_execute(store,
-			     "INSERT INTO executions (id, account, key, route, language, created_us, owner, status, "
-			     "cleanup_status) "
-			     "VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, 'running', 'pending')",
-			     SQL_VALUES(sql_text(record->id), sql_int(record->account), sql_int(record->key_id),
-					sql_text(record->route), sql_text(record->language),
-					sql_int(record->created_us), sql_int(store_owner(store))),
-			     err) < 0
-		       ? -1
-		       : 0;
+	return sql_run(sql,
+		       "INSERT INTO executions (id, account, key, route, language, created_us, owner, episode, task, "
+		       "price_execution, price_cpu_second, price_gib_second, status, cleanup_status) "
+		       "VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, 'running', 'pending')",
+		       SQL_VALUES(sql_text(record->id), sql_int(record->account), sql_int(record->key_id),
+				  sql_text(record->route), sql_text(record->language), sql_int(record->created_us),
+				  sql_int(record->owner), sql_text(record->episode),
+				  sql_measure(record->episode ? record->task : -1), SQL_PRICES(&record->prices)),
+		       NULL, NULL, err);
+}
+
+struct start {
+	const struct account *account;
+	const struct execution_record *record;
+};
+
+static int admit_and_insert(struct sql *sql, void *context, struct error *err)
+{
+	const struct start *start = context;
+	const struct prices *prices = &start->record->prices;
+	int64_t least_micros = prices_exist(prices) ? max64(1, prices->execution) : 0;
+	int admission = billing_admit(sql, start->account, 1, least_micros, err);
+
+	return admission == ADMITTED && execution_insert(sql, start->record, err) < 0 ? -1 : admission;
+}
+
+int execution_start(struct store *store, const struct account *account, struct execution_record *record,
+		    struct error *err)
+{
+	record->owner = store_owner(store);
+	return store_write(store, admit_and_insert, &(struct start){account, record}, err);
+}
+
+static int64_t charge_of(const struct execution_record *record)
+{
+	if (!prices_exist(&record->prices))
+		return -1;
+	if (!record->used_sandbox || strcmp(record->status, "sandbox_error") == 0)
+		return 0;
+	int64_t charge = prices_apply(&record->prices, record->cpu_us, record->gib_us);
+
+	/* A program is stopped a moment after its limit, and that moment is at our expense. */
+	return record->episode ? min64(charge, record->max_charge_micros) : charge;
+}
+
+int execution_update(struct sql *sql, const struct execution_record *record, struct error *err)
+{
+	return sql_run(sql,
+		       "UPDATE executions SET status = ?, reason = ?, cleanup_status = ?, finished_us = ?, "
+		       "time_us = ?, cpu_us = ?, queue_us = ?, memory_kb = ?, gib_us = ?, charge_micros = ? "
+		       "WHERE id = ? AND status = 'running'",
+		       SQL_VALUES(sql_text(record->status), sql_text(record->reason), sql_text(record->cleanup_status),
+				  sql_int(clock_unix_us()), sql_measure(record->time_us), sql_measure(record->cpu_us),
+				  sql_measure(record->queue_us), sql_measure(record->memory_kb),
+				  sql_measure(record->gib_us), sql_measure(charge_of(record)), sql_text(record->id)),
+		       NULL, NULL, err);
+}
+
+static int update(struct sql *sql, void *record, struct error *err)
+{
+	return execution_update(sql, record, err);
 }
 
 int execution_finish(struct store *store, const struct execution_record *record, struct error *err)
 {
-	return store_execute(
-		       store,
-		       "UPDATE executions SET status = ?, reason = ?, cleanup_status = ?, finished_us = ?, time_us = "
-		       "?, cpu_us = ?, "
-		       "queue_us = ?, memory_kb = ? WHERE id = ? AND status = 'running'",
-		       SQL_VALUES(sql_text(record->status), sql_text(record->reason), sql_text(record->cleanup_status),
-				  sql_int(clock_unix_us()), sql_measure(record->time_us), sql_measure(record->cpu_us),
-				  sql_measure(record->queue_us), sql_measure(record->memory_kb), sql_text(record->id)),
-		       err) < 0
-		       ? -1
-		       : 0;
+	return store_write(store, update, (void *)record, err) < 0 ? -1 : 0;
 }
 
 struct listing {
@@ -74,6 +115,8 @@ static void list_record(sqlite3_stmt *row, void *context)
 		.queue_us = sql_column_measure(row, 11),
 		.memory_kb = sql_column_measure(row, 12),
 		.charge_micros = sql_column_measure(row, 13),
+		.gib_us = sql_column_measure(row, 14),
+		.episode = sql_column_text(row, 15),
 	};
 
 	listing->each(&record, listing->context);
@@ -125,6 +168,7 @@ int execution_end_orphans(struct store *store, struct error *err)
 			return total;
 		int ended = store_execute(store,
 					  "UPDATE executions INDEXED BY executions_open SET status = 'sandbox_error', "
+					  "charge_micros = iif(price_execution IS NULL, NULL, 0), "
 					  "finished_us = ? WHERE " OPEN " AND status = 'running' AND owner = ?",
 					  SQL_VALUES(sql_int(clock_unix_us()), sql_int(search.dead_owner)), err);
 

@@ -1,7 +1,7 @@
 /* The record of each execution, written before anything is created for it. */
 #pragma once
 
-#include "store/store.h"
+#include "store/billing.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -15,7 +15,15 @@ struct execution_record {
 	const char *reason; /* or NULL */
 	const char *cleanup_status;
 	int64_t account, key_id, created_us;
-	int64_t time_us, cpu_us, queue_us, memory_kb, charge_micros;
+	int64_t owner; /* the store sets it */
+	int64_t time_us, cpu_us, queue_us, memory_kb, gib_us, charge_micros;
+	const char *episode; /* or NULL */
+	int64_t task;        /* its position in the episode */
+
+	/* For writing only: what the charge is worked out from. */
+	struct prices prices;
+	bool used_sandbox;         /* a step ran, and was not a cache hit */
+	int64_t max_charge_micros; /* in an episode, what was reserved for it */
 };
 
 typedef void execution_fn(const struct execution_record *record, void *context);
@@ -23,11 +31,17 @@ typedef void execution_fn(const struct execution_record *record, void *context);
 /* Ids sort by the time of their making. */
 void execution_new_id(char id[EXECUTION_ID_SIZE]);
 
-/* Records the id, route, language, account, key and creation time, as running and owned by this process. */
-int execution_start(struct store *store, const struct execution_record *record, struct error *err);
+/* Records the id, route, language, account, key, prices and creation time, as running and owned by this process,
+ * if the account has room for it. Returns an enum admission, or -1. */
+int execution_start(struct store *store, const struct account *account, struct execution_record *record,
+		    struct error *err);
 
-/* Records the outcome, unless one is there already. */
+/* Records the outcome, with its charge and its part in the totals, unless one is there already. */
 int execution_finish(struct store *store, const struct execution_record *record, struct error *err);
+
+/* For store/ only: the same two writes, within a transaction and without the check. They return the rows changed. */
+int execution_insert(struct sql *sql, const struct execution_record *record, struct error *err);
+int execution_update(struct sql *sql, const struct execution_record *record, struct error *err);
 
 /* Newest first, starting after the id `cursor` (or NULL). These return the number of records, or -1. */
 int execution_list(struct store *store, int64_t account, const char *cursor, int64_t limit, execution_fn *each,

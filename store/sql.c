@@ -147,3 +147,30 @@ void sql_row_integer(sqlite3_stmt *row, void *int64_context)
 {
 	*(int64_t *)int64_context = sqlite3_column_int64(row, 0);
 }
+
+struct bytes sql_column_bytes(sqlite3_stmt *row, int column)
+{
+	const char *data = sqlite3_column_blob(row, column);
+
+	return (struct bytes){data ? data : "", (size_t)sqlite3_column_bytes(row, column)};
+}
+
+void sql_row_append(sqlite3_stmt *row, void *buffer_context)
+{
+	struct bytes value = sql_column_bytes(row, 0);
+
+	buffer_append(buffer_context, value.data, value.size);
+}
+
+int sql_copy(struct sql *from, struct sql *to, struct error *err)
+{
+	sqlite3_backup *backup = sqlite3_backup_init(to->db, "main", from->db, "main");
+
+	if (!backup)
+		return fail(to, err);
+	/* In one step, which reads one snapshot. A copy in several would start again after each commit. */
+	int status = sqlite3_backup_step(backup, -1);
+
+	sqlite3_backup_finish(backup);
+	return status == SQLITE_DONE ? 0 : error_set(err, 0, "database: %s", sqlite3_errstr(status));
+}

@@ -47,6 +47,10 @@ static inline struct sql_value sql_blob(struct bytes bytes)
 
 #define SQL_VALUES(...) ((const struct sql_value[]){__VA_ARGS__, {0}})
 
+/* Three values from a struct prices, all NULL when there are none. */
+#define SQL_PRICE(prices, member) sql_measure(prices_exist(prices) ? (prices)->member : -1)
+#define SQL_PRICES(prices) SQL_PRICE(prices, execution), SQL_PRICE(prices, cpu_second), SQL_PRICE(prices, gib_second)
+
 typedef void sql_row_fn(sqlite3_stmt *row, void *context);
 
 /* Runs one statement to its end, calling `row` (or NULL) for each row. `text` must be a string literal: its
@@ -64,10 +68,13 @@ int64_t sql_last_id(struct sql *sql);
 int64_t sql_column_measure(sqlite3_stmt *row, int column);    /* -1 for NULL */
 const char *sql_column_text(sqlite3_stmt *row, int column);   /* NULL for NULL */
 void sql_row_integer(sqlite3_stmt *row, void *int64_context); /* a sql_row_fn that keeps the first column */
+void sql_row_append(sqlite3_stmt *row, void *buffer_context); /* one that appends it */
+struct bytes sql_column_bytes(sqlite3_stmt *row, int column); /* empty for NULL */
 
 struct sql *sql_open(const char *path, struct error *err);
 int sql_script(struct sql *sql, const char *text, struct error *err);
 bool sql_in_transaction(struct sql *sql);
+int sql_copy(struct sql *from, struct sql *to, struct error *err); /* the whole database, as of one moment */
 void sql_close(struct sql *sql);
 
 /* A number that names this process in the rows it leaves open, and whether the process behind one still lives.

@@ -260,3 +260,20 @@ int store_query(struct store *store, const char *text, const struct sql_value *v
 {
 	return store_read(store, run_statement, &(struct statement){text, values, row, context}, err);
 }
+
+static int copy_to(struct sql *sql, void *copy, struct error *err)
+{
+	return sql_copy(sql, copy, err);
+}
+
+int store_backup(struct store *store, const char *path, struct error *err)
+{
+	struct sql *copy = sql_open(path, err);
+	int status = copy ? store_read(store, copy_to, copy, err) : -1;
+
+	/* So that the copy is one file, which can be read where nothing can be written. */
+	if (status == 0)
+		status = sql_script(copy, "PRAGMA journal_mode = DELETE", err);
+	sql_close(copy);
+	return status;
+}

@@ -11,3 +11,6 @@ struct store;
 /* Opens the database in `state_dir`, creating and migrating it as needed. Safe to share between threads. */
 struct store *store_open(const char *state_dir, struct error *err);
 void store_close(struct store **store);
+
+/* Writes a consistent copy into the empty file at `path`, without holding up writers. */
+int store_backup(struct store *store, const char *path, struct error *err);

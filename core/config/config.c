@@ -103,6 +103,12 @@ static const struct option_spec options[] = {
 	NUMBER(warm_max_jobs, 10000, 1, 100000000),
 	NUMBER(warm_idle_seconds, 600, 1, 86400),
 
+	NUMBER(price_execution_micros, 0, 0, 1000000000),
+	NUMBER(price_cpu_second_micros, 0, 0, 1000000000),
+	NUMBER(price_gib_second_micros, 0, 0, 1000000000),
+	NUMBER(keep_output_seconds, 604800, 0, 1000000000),
+	NUMBER(keep_executions_seconds, 7776000, 0, 1000000000),
+
 	TEXT(root, "", check_absolute),
 	TEXT(mounts, "/usr /bin /sbin /lib /lib32 /lib64 /etc/alternatives /etc/ld.so.cache", check_absolute),
 	TEXT(writable_dirs, "/mnt", check_absolute),

@@ -27,6 +27,9 @@ struct config {
 	int64_t keep_alive_after_ms, compile_cache_mb, compile_cache_entries;
 	int64_t warm_interpreters, warm_max_jobs, warm_idle_seconds;
 
+	int64_t price_execution_micros, price_cpu_second_micros, price_gib_second_micros;
+	int64_t keep_output_seconds, keep_executions_seconds;
+
 	char root[CONFIG_PATH_SIZE], mounts[CONFIG_PATH_SIZE], writable_dirs[256], gpus[512];
 	int64_t uid_base;
 

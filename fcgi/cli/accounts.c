@@ -4,6 +4,7 @@
 #include "core/base/scope.h"
 #include "core/config/option.h"
 #include "fcgi/cli/cli.h"
+#include "store/billing.h"
 
 #include <stdio.h>
 
@@ -12,18 +13,28 @@ static const struct option_spec account_options[] = {
 	{OPTION(struct account, max_timeout_seconds, NUMBER), .max = 86400},
 	{OPTION(struct account, max_memory_mb, NUMBER), .max = 1048576},
 	{OPTION(struct account, max_concurrency, NUMBER), .max = 1000},
+	{OPTION(struct account, max_batch_size, NUMBER), .max = 100000},
+	{OPTION(struct account, max_sessions, NUMBER), .max = 100000},
+	{OPTION(struct account, max_requests_per_minute, NUMBER), .max = 6000000},
+	{OPTION(struct account, max_monthly_executions, NUMBER), .max = 1000000000000},
+	{OPTION(struct account, max_monthly_spend_micros, NUMBER), .max = MOST_MICROS},
+	{OPTION(struct account, prepaid, FLAG)},
 	{0},
 };
+
+int cli_find_account(struct store *store, const char *name, struct account *account, struct error *err)
+{
+	int found = account_find(store, name, account, err);
+
+	return found ? found : error_set(err, 0, "no account '%s'; `proctor account list` shows them", name);
+}
 
 /* Opens the database and finds the account that the first argument names. */
 static struct store *open_account(const struct invocation *call, struct account *account, struct error *err)
 {
 	struct store *store = cli_open_store(call, err);
-	int found = store ? account_find(store, call->arguments[0], account, err) : -1;
 
-	if (found == 0)
-		error_set(err, 0, "no account '%s'; `proctor account list` shows them", call->arguments[0]);
-	if (found <= 0)
+	if (store && cli_find_account(store, call->arguments[0], account, err) < 0)
 		store_close(&store);
 	return store;
 }
@@ -78,11 +89,50 @@ static int set_account(struct invocation *call, struct error *err)
 		char *value = call->arguments[i], *name = strsep(&value, "=");
 
 		if (option_set(account_options, &account, name, value ? value : "", err) < 0)
-			return error_wrap(
-				err,
-				"use disabled, max_timeout_seconds, max_memory_mb or max_concurrency, as KEY=VALUE");
+			return error_wrap(err, "use KEY=VALUE, with a key that `proctor account show %s` lists",
+					  account.name);
 	}
 	return account_update(store, &account, err) < 0 ? -1 : 0;
+}
+
+static int show_account(struct invocation *call, struct error *err)
+{
+	struct account account;
+	struct standing standing;
+	auto_store struct store *store = open_account(call, &account, err);
+
+	if (!store || billing_standing(store, account.id, &standing, err) < 0)
+		return -1;
+	for (const struct option_spec *spec = account_options; spec->name; spec++) {
+		const void *value = (const char *)&account + spec->offset;
+
+		if (spec->type == OPTION_FLAG)
+			printf("%s=%s\n", spec->name, *(const bool *)value ? "true" : "false");
+		else
+			printf("%s=%lld\n", spec->name, (long long)*(const int64_t *)value);
+	}
+	printf("# balance: %lld millionths\n", (long long)standing.balance_micros);
+	return 0;
+}
+
+static int credit_account(struct invocation *call, struct error *err)
+{
+	static const struct option_spec amount[] = {{"MICROS", OPTION_NUMBER, .min = -MOST_MICROS, .max = MOST_MICROS},
+						    {0}};
+	struct account account;
+	struct standing standing;
+	int64_t micros = 0;
+
+	if (option_set(amount, &micros, "MICROS", call->arguments[1], err) < 0)
+		return -1;
+	auto_store struct store *store = open_account(call, &account, err);
+
+	if (!store || billing_credit(store, account.id, micros, cli_flag(call, "note"), err) < 0)
+		return -1;
+	if (billing_standing(store, account.id, &standing, err) < 0)
+		return error_wrap(err, "the credit is recorded, but the balance cannot be read");
+	printf("%lld\n", (long long)standing.balance_micros);
+	return 0;
 }
 
 static int disable_account(struct invocation *call, struct error *err)
@@ -144,11 +194,19 @@ const struct command account_commands[] = {
 	{"account list", "", "list the accounts", 0, 0, {{0}}, list_accounts},
 	{"account set",
 	 "NAME KEY=VALUE...",
-	 "set max_timeout_seconds, max_memory_mb, max_concurrency or disabled",
+	 "change an account's plan; `account show` lists the keys",
 	 2,
 	 -1,
 	 {{0}},
 	 set_account},
+	{"account show", "NAME", "print an account's plan and balance", 1, 1, {{0}}, show_account},
+	{"account credit",
+	 "NAME MICROS",
+	 "add to the balance, in millionths, and print it",
+	 2,
+	 2,
+	 {{"note", "TEXT", "shown on the account's statement"}},
+	 credit_account},
 	{"account disable", "NAME", "refuse all of an account's requests", 1, 1, {{0}}, disable_account},
 	{0},
 };

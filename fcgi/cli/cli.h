@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/config/config.h"
-#include "store/store.h"
+#include "store/accounts.h"
 
 #define CLI_MAX_FLAGS 12
 #define EXIT_USAGE 2
@@ -39,8 +39,11 @@ const char *cli_flag(const struct invocation *call, const char *name);
 /* Opens the database for an administrative command, whether or not the server is running. */
 struct store *cli_open_store(const struct invocation *call, struct error *err);
 
+/* Fails, and says so, when there is no such account. */
+int cli_find_account(struct store *store, const char *name, struct account *account, struct error *err);
+
 int cli_main(int argc, char **argv);
 
 /* Each list ends with a NULL name. */
 extern const struct command serve_commands[], doctor_commands[], run_commands[], account_commands[], key_commands[];
-extern const struct command dataset_commands[], eval_commands[], runtime_commands[];
+extern const struct command dataset_commands[], eval_commands[], runtime_commands[], usage_commands[];

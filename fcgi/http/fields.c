@@ -176,10 +176,14 @@ void field_timeout(struct validation *validation, json_object *value, void *targ
 		*(int64_t *)target = llround(seconds * (double)SECOND_US);
 }
 
+int64_t field_max_memory_mb(const struct request *request)
+{
+	return ceiling(request->config->max_memory_mb, request->caller.account.max_memory_mb);
+}
+
 void field_memory(struct validation *validation, json_object *value, void *target)
 {
-	const struct request *request = validation->request;
-	int64_t most = ceiling(request->config->max_memory_mb, request->caller.account.max_memory_mb);
+	int64_t most = field_max_memory_mb(validation->request);
 	double megabytes;
 
 	if (read_number(validation, value, true, &megabytes) && at_most(validation, value, megabytes, most) &&

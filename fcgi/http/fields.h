@@ -38,6 +38,7 @@ field_reader field_memory;   /* int64_t bytes, from MiB, up to the account's cei
 
 /* The account's ceiling. */
 int64_t field_max_timeout_us(const struct request *request);
+int64_t field_max_memory_mb(const struct request *request);
 
 /* The defaults, lowered to the account's ceilings. */
 int64_t field_default_timeout_us(const struct request *request);

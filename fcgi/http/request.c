@@ -4,6 +4,7 @@
 #include "core/base/log.h"
 #include "fcgi/http/auth.h"
 #include "fcgi/http/body.h"
+#include "fcgi/http/rate.h"
 #include "fcgi/http/reply.h"
 #include "fcgi/routes/routes.h"
 
@@ -54,7 +55,8 @@ static void dispatch(struct request *request)
 		return;
 	if (request->draining)
 		reply_busy(request, "shutting_down", "The service is stopping");
-	else if (auth_check(request) && (!(request->route->flags & ROUTE_BODY) || body_read(request)))
+	else if (auth_check(request) && (!(request->route->flags & ROUTE_BODY) || body_read(request)) &&
+		 rate_admit(request))
 		request->route->handle(request);
 }
 

@@ -49,18 +49,24 @@ static void field_config(struct validation *validation, json_object *value, void
 	fields_read(validation, value, fields, target);
 }
 
-bool dataset_request_read(struct request *request, const struct field *own_fields, struct dataset_request *parsed)
+void dataset_request_read_common(struct validation *validation, json_object *body, struct dataset_request *parsed)
 {
 	static const struct field fields[] = {
 		DATASET_FIELD("dataset", field_string, name, true),
 		{"config", field_config, 0, false},
 		{0},
 	};
+
+	fields_read(validation, body, fields, parsed);
+}
+
+bool dataset_request_read(struct request *request, const struct field *own_fields, struct dataset_request *parsed)
+{
 	auto_validation struct validation validation = {.request = request};
 
 	parsed->problem.config = request->config;
 	parsed->problem.store = request->store;
-	fields_read(&validation, request->body, fields, parsed);
+	dataset_request_read_common(&validation, request->body, parsed);
 	fields_read(&validation, request->body, own_fields, parsed);
 	if (validation_refuse(&validation))
 		return false;

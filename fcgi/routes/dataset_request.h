@@ -23,6 +23,9 @@ struct dataset_request {
 
 field_reader field_problem_id; /* json_object *: a string or a whole number */
 
+/* Reads `dataset` and `config`, and never answers. */
+void dataset_request_read_common(struct validation *validation, json_object *body, struct dataset_request *parsed);
+
 /* Reads the common fields and the route's own, and finds the class. False when it has answered. */
 bool dataset_request_read(struct request *request, const struct field *own_fields, struct dataset_request *parsed);
 

@@ -20,18 +20,53 @@ const char *execution_status(bool faulted, enum reason reason)
 	return reason == REASON_NONE ? "completed" : reason == REASON_TIME_LIMIT ? "timeout" : "error";
 }
 
-static struct execution_record new_record(const struct request *request)
+struct prices execution_prices(const struct config *config)
 {
-	return (struct execution_record){.id = request->id,
-					 .route = request->route->path,
-					 .account = request->caller.account.id,
-					 .key_id = request->caller.key_id,
-					 .created_us = request->arrived_unix_us,
+	return (struct prices){config->price_execution_micros, config->price_cpu_second_micros,
+			       config->price_gib_second_micros};
+}
+
+struct execution_record execution_blank_record(const char *id, const char *route)
+{
+	return (struct execution_record){.id = id,
+					 .route = route,
 					 .time_us = UNMEASURED,
 					 .cpu_us = UNMEASURED,
 					 .queue_us = UNMEASURED,
 					 .memory_kb = UNMEASURED,
+					 .gib_us = UNMEASURED,
 					 .charge_micros = UNMEASURED};
+}
+
+static struct execution_record new_record(const struct request *request)
+{
+	struct execution_record record = execution_blank_record(request->id, request->route->path);
+
+	record.account = request->caller.account.id;
+	record.key_id = request->caller.key_id;
+	record.created_us = request->arrived_unix_us;
+	record.prices = execution_prices(request->config);
+	return record;
+}
+
+bool execution_admitted(struct request *request, int admission, const struct error *err)
+{
+	static const struct {
+		int status;
+		const char *code, *detail;
+	} refusals[] = {
+		[ADMISSION_QUOTA] = {429, "quota_exceeded", "This would pass the plan's executions for this month"},
+		[ADMISSION_SPENDING] = {402, "spending_limit", "This could pass the spending limit for this month"},
+		[ADMISSION_BALANCE] = {402, "spending_limit", "The account's balance does not cover this"},
+		[ADMISSION_BACKLOG] = {429, "too_many_episodes", "Too many of the account's episodes are unfinished"},
+	};
+
+	if (admission < 0)
+		reply_store_error(request, err);
+	else if (admission != ADMITTED)
+		reply_error(request, refusals[admission].status, refusals[admission].code, "%s",
+			    refusals[admission].detail);
+	return admission == ADMITTED;
 }
 
 bool execution_require(struct request *request, const struct language *language)
@@ -63,9 +98,7 @@ bool execution_begin(struct execution *execution, struct request *request, const
 		reply_busy(request, "queue_full", "The service is restarting or overloaded; try again");
 	else if (status == CLAIM_UNAVAILABLE)
 		reply_error(request, 503, "isolation_unavailable", "Nothing can run. %s", err.text);
-	else if (execution_start(request->store, &execution->record, &err) < 0)
-		reply_store_error(request, &err);
-	else
+	else if (execution_admitted(request, execution_start(request->store, account, &execution->record, &err), &err))
 		return true;
 	claim_close(&execution->claim);
 	return false;
@@ -91,8 +124,23 @@ static void add_step(struct execution_record *record, const struct step *step)
 	record->queue_us = max64(record->queue_us, step->queue_us);
 	add_measure(&record->time_us, step->cached ? 0 : step->time_us);
 	add_measure(&record->cpu_us, step->cached ? 0 : step->cpu_us);
-	if (!step->cached && step->memory_bytes >= 0)
+	if (step->cached)
+		return;
+	record->used_sandbox |= step->end != STEP_CANCELLED || step->time_us >= 0;
+	if (step->memory_bytes >= 0)
 		record->memory_kb = max64(record->memory_kb, (step->memory_bytes + 512) / 1024);
+	if (step->memory_bytes >= 0 && step->time_us >= 0)
+		add_measure(&record->gib_us, prices_gib_us(step->memory_bytes, step->time_us));
+}
+
+void execution_measure(struct execution_record *record, enum cleanup_status *cleanup, const struct result *result)
+{
+	add_step(record, &result->compile);
+	add_step(record, &result->run);
+	if (result->cleanup > *cleanup)
+		*cleanup = result->cleanup;
+	if (result->faulted)
+		log_line("%s: sandbox error: %s", record->id, result->fault.text);
 }
 
 static bool on_finished(void *context, size_t index, struct result *result)
@@ -100,12 +148,7 @@ static bool on_finished(void *context, size_t index, struct result *result)
 	struct progress *progress = context;
 	struct execution *execution = progress->execution;
 
-	add_step(&execution->record, &result->compile);
-	add_step(&execution->record, &result->run);
-	if (result->cleanup > execution->cleanup)
-		execution->cleanup = result->cleanup;
-	if (result->faulted)
-		log_line("%s: sandbox error: %s", execution->record.id, result->fault.text);
+	execution_measure(&execution->record, &execution->cleanup, result);
 	return !progress->finished || progress->finished(progress->context, index, result);
 }
 

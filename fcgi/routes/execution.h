@@ -12,7 +12,7 @@ struct execution {
 	enum cleanup_status cleanup;
 };
 
-/* Checks the toolchain, claims a place and records the start. Otherwise answers 503 or 504 and returns false.
+/* Checks the toolchain, claims a place and records the start. Otherwise answers why not and returns false.
  * After true, execution_end() must follow. */
 bool execution_begin(struct execution *execution, struct request *request, const struct language *language);
 
@@ -39,3 +39,16 @@ void execution_close_unrecorded(const struct request *request);
 
 /* A job with the default language and the caller's default limits. */
 struct job execution_default_job(const struct request *request);
+
+/* The rest is shared with episodes, whose executions have no request. */
+
+struct prices execution_prices(const struct config *config);
+
+/* Nothing is measured yet. */
+struct execution_record execution_blank_record(const char *id, const char *route);
+
+/* Adds a job's use to the record, and keeps the worse of the two cleanups. */
+void execution_measure(struct execution_record *record, enum cleanup_status *cleanup, const struct result *result);
+
+/* Takes an enum admission, or -1 and *err. Answers and returns false unless it is ADMITTED. */
+bool execution_admitted(struct request *request, int admission, const struct error *err);

@@ -2,12 +2,8 @@
 #include "core/base/clock.h"
 #include "fcgi/http/json.h"
 #include "fcgi/http/reply.h"
+#include "fcgi/routes/page.h"
 #include "fcgi/routes/routes.h"
-
-#include <stdlib.h>
-
-#define DEFAULT_LIMIT 50
-#define MOST_LIMIT 1000
 
 static void add_record(const struct execution_record *record, void *list)
 {
@@ -15,6 +11,7 @@ static void add_record(const struct execution_record *record, void *list)
 
 	json_put(item, "id", json_word(record->id));
 	json_put(item, "route", json_word(record->route));
+	json_put(item, "episode", json_word(record->episode));
 	json_put(item, "language", json_word(record->language));
 	json_put(item, "status", json_word(record->status));
 	json_put(item, "reason", json_word(record->reason));
@@ -28,49 +25,19 @@ static void add_record(const struct execution_record *record, void *list)
 	json_object_array_add(list, item);
 }
 
-/* Returns 0 for a limit that is not valid. */
-static long read_limit(const struct request *request)
-{
-	char text[16], *end;
-	int found = request_query(request, "limit", text, sizeof text);
-
-	if (found <= 0)
-		return found ? 0 : DEFAULT_LIMIT;
-	long limit = strtol(text, &end, 10);
-
-	return *end || limit < 1 || limit > MOST_LIMIT ? 0 : limit;
-}
-
 void route_executions(struct request *request)
 {
 	auto_json json_object *list = json_object_new_array();
-	char cursor[EXECUTION_ID_SIZE];
-	int has_cursor = request_query(request, "cursor", cursor, sizeof cursor);
-	long limit = read_limit(request);
+	struct page page;
 	struct error err;
 
-	if (!limit || has_cursor < 0 || (has_cursor && strncmp(cursor, "exec_", 5) != 0)) {
-		reply_error(request, 400, "bad_query",
-			    "limit must be from 1 to %d, and cursor the `next` of an earlier page", MOST_LIMIT);
+	if (!page_read(request, "exec_", &page))
 		return;
-	}
-	/* One more than asked for tells whether there is another page. */
-	int count = execution_list(request->store, request->caller.account.id, has_cursor ? cursor : NULL, limit + 1,
-				   add_record, list, &err);
-
-	if (count < 0) {
+	if (execution_list(request->store, request->caller.account.id, page.cursor, page.limit + 1, add_record, list,
+			   &err) < 0)
 		reply_store_error(request, &err);
-		return;
-	}
-	json_object *reply = json_object_new_object(), *next = NULL;
-
-	if (count > limit) {
-		json_object_array_del_idx(list, (size_t)limit, 1);
-		next = json_object_object_get(json_object_array_get_idx(list, (size_t)limit - 1), "id");
-	}
-	json_put(reply, "executions", json_object_get(list));
-	json_put(reply, "next", json_object_get(next));
-	reply_json(request, 200, reply);
+	else
+		page_reply(request, &page, "executions", list);
 }
 
 void route_execution(struct request *request)

@@ -5,12 +5,16 @@
 #include "core/base/scope.h"
 #include "core/job/claim.h"
 #include "core/job/prepare.h"
-#include "store/executions.h"
+#include "fcgi/episodes/dispatcher.h"
+#include "store/attempts.h"
+#include "store/retention.h"
 
 #include <pthread.h>
 
 #define PREPARE_EVERY_US (10 * SECOND_US)
 #define PREPARE_RETRY_US (600 * SECOND_US)
+#define EXPIRY_BATCHES 20
+#define EXPIRY_PAUSE_US (10 * MS_US)
 
 /* Cleanup is `done` only once the scheduler knows of no sandbox of the execution. A scheduler is ready only after
  * its spawner has swept away all earlier ones. */
@@ -19,7 +23,9 @@ static int reconcile(const struct config *config, struct store *store, struct er
 	static char ids[4096][EXECUTION_ID_SIZE];
 	struct service_status status;
 	int ended = execution_end_orphans(store, err);
-	int count = ended < 0 ? -1 : execution_list_unclean(store, ids, COUNT(ids), err);
+	int count = ended < 0 || attempt_recover_lost(store, err) < 0
+			    ? -1
+			    : execution_list_unclean(store, ids, COUNT(ids), err);
 
 	if (ended > 0)
 		log_line("%d executions lost their process, and end as sandbox errors", ended);
@@ -28,6 +34,18 @@ static int reconcile(const struct config *config, struct store *store, struct er
 		    (status.settled && execution_mark_clean(store, ids[i], err) < 0))
 			return -1;
 	return count;
+}
+
+/* A backlog goes in small batches with pauses, so that jobs get the write lock in between. */
+static int expire(struct store *store, int (*batch)(struct store *, int64_t, struct error *), int64_t keep_seconds,
+		  struct error *err)
+{
+	int status = keep_seconds > 0;
+
+	for (int i = 0; status > 0 && i < EXPIRY_BATCHES; i++)
+		if ((status = batch(store, max64(0, clock_unix_us() - keep_seconds * SECOND_US), err)) > 0)
+			clock_sleep_us(EXPIRY_PAUSE_US);
+	return status;
 }
 
 static void *prepare_languages(void *argument)
@@ -58,13 +76,17 @@ int housekeeper_main(const struct config *config)
 	auto_store struct store *store = store_open(config->instance.state_dir, &err);
 	pthread_t thread;
 
-	if (!store ||
-	    (config->prepare_languages && pthread_create(&thread, NULL, prepare_languages, (void *)config) != 0)) {
-		log_line("%s", store ? "cannot start a thread" : err.text);
+	if (!store || dispatcher_start(config, store, &err) < 0) {
+		log_line("%s", err.text);
 		return 1;
 	}
+	if (config->prepare_languages && pthread_create(&thread, NULL, prepare_languages, (void *)config) != 0)
+		log_line("cannot start a thread, so no language will be prepared");
 	for (bool failing = false;; clock_sleep_us(SECOND_US / 2)) {
 		bool failed = reconcile(config, store, &err) < 0;
+
+		failed |= expire(store, retention_expire_texts, config->keep_output_seconds, &err) < 0 ||
+			  expire(store, retention_expire_executions, config->keep_executions_seconds, &err) < 0;
 
 		if (failed && !failing)
 			log_line("%s", err.text);

@@ -1,0 +1,91 @@
+/* `proctor usage` and `proctor backup`. */
+#include "core/base/scope.h"
+#include "fcgi/cli/cli.h"
+#include "fcgi/routes/report.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+
+static int print_usage(struct invocation *call, struct error *err)
+{
+	const char *name = cli_flag(call, "account"), *group_by = cli_flag(call, "group-by");
+	struct usage_query query = {0};
+	struct account account = {0};
+	auto_buffer struct buffer text = {0};
+
+	if (cli_flag(call, "csv") && cli_flag(call, "json"))
+		return error_set(err, 0, "choose --csv or --json");
+	if (report_query(&query, cli_flag(call, "from"), cli_flag(call, "to"), group_by || name ? group_by : "account",
+			 err) < 0)
+		return -1;
+	auto_store struct store *store = cli_open_store(call, err);
+
+	if (!store || (name && cli_find_account(store, name, &account, err) < 0))
+		return -1;
+	query.account = account.id;
+	auto_json json_object *report = report_make(store, &query, err);
+
+	if (!report)
+		return -1;
+	if (cli_flag(call, "json"))
+		buffer_printf(&text, "%s\n", json_object_to_json_string_ext(report, JSON_C_TO_STRING_PRETTY));
+	else
+		(cli_flag(call, "csv") ? report_csv : report_table)(report, &text);
+	if (text.failed || fwrite(text.data, 1, text.size, stdout) != text.size)
+		return error_set(err, errno, "write the report");
+	return 0;
+}
+
+static int check_source(const struct invocation *call, struct error *err)
+{
+	char path[CONFIG_PATH_SIZE + 32];
+
+	/* Opening would create one, and a mistyped directory would give an empty backup. */
+	snprintf(path, sizeof path, "%s/data/proctor.db", call->config->state_dir);
+	return access(path, F_OK) < 0 ? error_set(err, errno, "find the database %.200s", path) : 0;
+}
+
+/* The copy gets its name only when it is whole, and never replaces a file. */
+static int back_up(struct invocation *call, struct error *err)
+{
+	const char *target = call->arguments[0];
+	auto_store struct store *store = check_source(call, err) < 0 ? NULL : cli_open_store(call, err);
+	char partial[PATH_MAX + 32];
+
+	if (!store)
+		return -1;
+	if (access(target, F_OK) == 0)
+		return error_set(err, EEXIST, "write %.200s", target);
+	/* SQLite would take a name that starts with "file:" for a URI. */
+	snprintf(partial, sizeof partial, "%s%.*s.partial-XXXXXX", *target == '/' ? "" : "./", PATH_MAX, target);
+	auto_close int fd = mkostemp(partial, O_CLOEXEC);
+
+	if (fd < 0)
+		return error_set(err, errno, "write %.200s", target);
+	int status = store_backup(store, partial, err);
+
+	/* Some network file systems can only do it with a link. */
+	if (status == 0 && (fsync(fd) < 0 || (renameat2(AT_FDCWD, partial, AT_FDCWD, target, RENAME_NOREPLACE) < 0 &&
+					      link(partial, target) < 0)))
+		status = error_set(err, errno, "write %.200s", target);
+	unlink(partial);
+	return status;
+}
+
+const struct command usage_commands[] = {
+	{"usage",
+	 "",
+	 "report usage and charges",
+	 0,
+	 0,
+	 {{"account", "NAME", "only this account"},
+	  {"from", "DAY", "the first day, as 2026-06-01 (default: the first of the month)"},
+	  {"to", "DAY", "the last day (default: today, in UTC)"},
+	  {"group-by", "WHAT", "day, language, key or account (default: account; day with --account)"},
+	  {"csv", NULL, "print CSV"},
+	  {"json", NULL, "print JSON"}},
+	 print_usage},
+	{"backup", "FILE", "write a consistent copy of the database, even while serving", 1, 1, {{0}}, back_up},
+	{0},
+};

@@ -1,0 +1,229 @@
+#include "fcgi/episodes/challenge.h"
+
+#include "core/base/clock.h"
+#include "core/base/scope.h"
+#include "core/config/toolchain.h"
+#include "fcgi/http/json.h"
+#include "fcgi/http/reply.h"
+#include "fcgi/routes/execution.h"
+#include "store/challenges.h"
+
+#include <math.h>
+#include <strings.h>
+
+#define MOST_TASK_SECONDS 86400
+#define MOST_MEMORY_MB 1048576
+#define MOST_NAME_BYTES 256
+/* The least that the judge gives a test's own sandbox. */
+#define TESTS_MEMORY_BYTES (256 * MIB)
+
+json_object *stored_json(struct bytes text)
+{
+	auto_buffer struct buffer copy = {0};
+	json_object *value = NULL;
+
+	buffer_append(&copy, text.data, text.size);
+	if (copy.failed || !copy.size ||
+	    json_parse(&copy, &(struct json_limits){260, INT32_MAX}, &value, &(struct json_problem){0}) < 0)
+		return NULL;
+	return value;
+}
+
+struct bytes json_serialise(json_object *value)
+{
+	struct bytes text;
+
+	text.data = json_object_to_json_string_length(value, JSON_C_TO_STRING_NOSLASHESCAPE, &text.size);
+	return text;
+}
+
+static void field_runtime(struct validation *validation, json_object *value, void *target)
+{
+	if (strcasecmp(json_object_get_string(value), CHALLENGE_NO_RUNTIME) == 0)
+		*(const struct language **)target = NULL;
+	else
+		field_language(validation, value, target);
+}
+
+static void field_task_seconds(struct validation *validation, json_object *value, void *target)
+{
+	double seconds = 1;
+
+	field_number(validation, value, &seconds);
+	if (seconds < 0.001 || seconds > MOST_TASK_SECONDS)
+		validation_report(validation, "value_error", value, NULL, "Input should be from 0.001 to %d",
+				  MOST_TASK_SECONDS);
+	else
+		*(int64_t *)target = llround(seconds * (double)SECOND_US);
+}
+
+static void field_task_memory(struct validation *validation, json_object *value, void *target)
+{
+	int64_t megabytes = 0;
+
+	field_integer(validation, value, &megabytes);
+	if (megabytes > MOST_MEMORY_MB)
+		validation_report(validation, "less_than_equal", value, NULL,
+				  "Input should be less than or equal to %d", MOST_MEMORY_MB);
+	else if (megabytes > 0)
+		*(int64_t *)target = megabytes * MIB;
+}
+
+static void field_score(struct validation *validation, json_object *value, void *target)
+{
+	double *score = target;
+
+	field_number(validation, value, score);
+	if (*score < 0 || *score > 1)
+		validation_report(validation, "value_error", value, NULL, "Input should be from 0 to 1");
+}
+
+static void field_title(struct validation *validation, json_object *value, void *target)
+{
+	if (json_object_get_string_len(value) > MOST_NAME_BYTES)
+		validation_report(validation, "string_too_long", value, NULL, "String should have at most %d bytes",
+				  MOST_NAME_BYTES);
+	else
+		field_string(validation, value, target);
+}
+
+static void check_task(struct validation *validation, const struct challenge *challenge, size_t index,
+		       json_object *seen)
+{
+	const struct judge_task *task = &challenge->problem.task;
+	json_object *item = json_object_array_get_idx(challenge->tasks, index), *id = NULL;
+
+	if (!task->program.language && task->cases[index].kind == CASE_ASSERTION)
+		validation_report(validation, "value_error", item, NULL, "A test needs a runtime to run in");
+	if (!json_object_object_get_ex(item, "id", &id) || !id)
+		return;
+	validation_enter(validation, "id");
+	if (!json_object_is_type(id, json_type_int) &&
+	    (!json_object_is_type(id, json_type_string) || json_object_get_string_len(id) > MOST_NAME_BYTES))
+		validation_report(validation, "value_error", id, NULL,
+				  "Input should be an integer, or a string of at most %d bytes", MOST_NAME_BYTES);
+	else if (json_object_object_get_ex(seen, json_object_get_string(id), NULL))
+		validation_report(validation, "value_error", id, NULL, "An earlier task has this id");
+	else
+		json_object_object_add(seen, json_object_get_string(id), NULL);
+	validation_leave(validation);
+}
+
+#define PROGRAM(member) offsetof(struct challenge, problem.task.program.member)
+
+void challenge_read(struct validation *validation, json_object *body, struct challenge *challenge)
+{
+	static const struct field fields[] = {
+		{"title", field_title, offsetof(struct challenge, title), false},
+		{"runtime", field_runtime, PROGRAM(language), false},
+		{"memory_limit_MB", field_task_memory, PROGRAM(memory_bytes), false},
+		{"pass_score", field_score, offsetof(struct challenge, pass_score), false},
+		{0},
+	};
+	struct judge_task *task = &challenge->problem.task;
+	auto_json json_object *seen = json_object_new_object();
+
+	task->program = execution_default_job(validation->request);
+	task->program.language = language_find(&validation->request->config->languages, CHALLENGE_DEFAULT_RUNTIME);
+	challenge->pass_score = 1;
+	fields_read(validation, body, fields, challenge);
+	fields_read(validation, body,
+		    (const struct field[]){
+			    {"task_seconds", field_task_seconds, PROGRAM(run_us), !!task->program.language}, {0}},
+		    challenge);
+	task->program.compile_us = max64(task->program.run_us, task->program.compile_us);
+	judge_problem_read(validation, body, "tasks", &challenge->problem);
+	if (!task->program.language && task->checker.language) {
+		validation_enter(validation, "checker");
+		validation_report(validation, "value_error", NULL, NULL, "A model-only challenge runs no checker");
+		validation_leave(validation);
+	}
+	json_object_object_get_ex(body, "tasks", &challenge->tasks);
+	validation_enter(validation, "tasks");
+	for (size_t i = 0; i < task->case_count; i++) {
+		validation_enter_index(validation, i);
+		check_task(validation, challenge, i, seen);
+		validation_leave(validation);
+	}
+	validation_leave(validation);
+}
+
+void challenge_free(struct challenge *challenge)
+{
+	judge_problem_free(&challenge->problem);
+}
+
+bool challenge_load(struct request *request, struct bytes name, json_object **body)
+{
+	auto_buffer struct buffer text = {0};
+	struct error err;
+	int found = strlen(name.data) == name.size
+			    ? challenge_find(request->store, request->caller.account.id, name.data, &text, &err)
+			    : 0;
+
+	if (found < 0)
+		reply_store_error(request, &err);
+	else if (!found)
+		reply_error(request, 404, "not_found", "No such challenge");
+	else if (text.failed || !(*body = stored_json(buffer_bytes(&text))))
+		reply_error(request, 503, "out_of_memory", "The server is out of memory.");
+	else
+		return true;
+	return false;
+}
+
+bool sandboxes_are_available(const struct config *config, struct error *why)
+{
+	struct service_status status;
+
+	if (service_status(config, "", &status, why) < 0)
+		return false;
+	*why = status.problem;
+	return status.ready;
+}
+
+bool challenge_is_available(const struct config *config, const struct challenge *challenge, struct error *why)
+{
+	const struct judge_task *task = &challenge->problem.task;
+	struct toolchain toolchain;
+
+	return !task->program.language ||
+	       (toolchain_find(config, task->program.language, &toolchain, why) == 0 &&
+		(!task->checker.language || toolchain_find(config, task->checker.language, &toolchain, why) == 0) &&
+		sandboxes_are_available(config, why));
+}
+
+struct use {
+	int64_t time_us, gib_us;
+};
+
+static void add_steps(struct use *use, int64_t count, int64_t time_us, int64_t memory_bytes)
+{
+	use->time_us += count * time_us;
+	use->gib_us += count * prices_gib_us(memory_bytes, time_us);
+}
+
+static void add_job(struct use *use, const struct config *config, const struct job *job, int64_t runs)
+{
+	if (!job->language)
+		return;
+	add_steps(use, !!*job->language->compile, job->compile_us,
+		  max64(job->memory_bytes, config->compile_memory_mb * MIB));
+	add_steps(use, runs, job->run_us, job->memory_bytes);
+}
+
+int64_t task_max_price(const struct config *config, const struct judge_task *task, size_t first, size_t count)
+{
+	struct prices prices = execution_prices(config);
+	struct use use = {0};
+
+	if (!task->program.language)
+		return 0;
+	add_job(&use, config, &task->program, (int64_t)count);
+	add_job(&use, config, &task->checker, (int64_t)count);
+	/* Tests have a sandbox of their own, and may then need a second try in the program's process. */
+	for (size_t i = first; task->cases && i < first + count; i++)
+		if (task->cases[i].kind == CASE_ASSERTION)
+			add_steps(&use, 2, task->program.run_us, max64(task->program.memory_bytes, TESTS_MEMORY_BYTES));
+	return max64(0, prices_apply(&prices, use.time_us * config->job_cpus, use.gib_us));
+}

@@ -1,0 +1,37 @@
+/* A challenge's definition. It is stored as it was sent, and read again wherever it is used. */
+#pragma once
+
+#include "fcgi/routes/judge_fields.h"
+
+#define CHALLENGE_DEFAULT_RUNTIME "python-restricted"
+#define CHALLENGE_NO_RUNTIME "none"
+
+/* Borrows from the body. */
+struct challenge {
+	struct judge_problem problem; /* its program has no language if the challenge is model-only */
+	struct bytes title;
+	double pass_score;
+	json_object *tasks;
+};
+
+#define auto_challenge __attribute__((cleanup(challenge_free)))
+
+/* Its time and memory are not held against the account's ceilings here, but when an episode starts. */
+void challenge_read(struct validation *validation, json_object *body, struct challenge *challenge);
+void challenge_free(struct challenge *challenge);
+
+/* Gives the caller's challenge of that name in *body. Otherwise answers 404 or 503 and returns false. */
+bool challenge_load(struct request *request, struct bytes name, json_object **body);
+
+/* Whether its runtime and its checker's are installed, and sandboxes can start. *why names the fix. */
+bool challenge_is_available(const struct config *config, const struct challenge *challenge, struct error *why);
+bool sandboxes_are_available(const struct config *config, struct error *why);
+
+/* The most that running `count` of a task's cases, from `first`, can cost as one execution. 0 without prices. */
+int64_t task_max_price(const struct config *config, const struct judge_task *task, size_t first, size_t count);
+
+/* JSON that we stored ourselves. NULL when memory has run out. */
+json_object *stored_json(struct bytes text);
+
+/* Lasts until the value is changed or serialised again. Its data is NULL when memory has run out. */
+struct bytes json_serialise(json_object *value);

@@ -1,0 +1,290 @@
+#include "fcgi/episodes/draft.h"
+
+#include "core/base/clock.h"
+#include "core/config/toolchain.h"
+#include "datasets/rows.h"
+#include "datasets/submit/client_code.h"
+#include "fcgi/episodes/challenge.h"
+#include "fcgi/http/reply.h"
+#include "fcgi/routes/dataset_request.h"
+
+#include <math.h>
+
+#define CHECKER_US (30 * SECOND_US)
+
+void draft_free(struct draft *draft)
+{
+	pool_free(&draft->pool);
+}
+
+int64_t draft_max_task_us(const struct request *request)
+{
+	int64_t own = request->caller.account.settings.max_task_us;
+
+	return min64(own < 0 ? INT64_MAX : own, field_max_timeout_us(request));
+}
+
+static struct bytes keep_json(struct draft *draft, json_object *value)
+{
+	struct bytes text = json_serialise(value);
+	struct buffer copy = {.failed = !text.data};
+
+	buffer_append(&copy, text.data, text.size);
+	return pool_keep(&draft->pool, &copy);
+}
+
+static bool has_memory(struct request *request, const struct draft *draft)
+{
+	if (draft->pool.failed)
+		reply_error(request, 503, "out_of_memory", "The server is out of memory.");
+	return !draft->pool.failed;
+}
+
+static bool make_tasks(struct request *request, struct draft *draft, size_t count, double pass_score)
+{
+	draft->episode.tasks = pool_array(&draft->pool, count, sizeof *draft->episode.tasks);
+	draft->episode.task_count = count;
+	/* 0.7 times 10 is a little over 7 in binary. */
+	draft->episode.tasks_to_pass = (int64_t)ceil(pass_score * (double)count - 1e-9);
+	return has_memory(request, draft);
+}
+
+static bool is_within_limits(struct request *request, const struct job *job)
+{
+	int64_t most_us = draft_max_task_us(request), most_mb = field_max_memory_mb(request);
+
+	if (job->run_us > most_us)
+		reply_error(request, 403, "task_duration_exceeds_limit",
+			    "A task needs %g s, and this account's maximum task duration is %g s",
+			    (double)job->run_us / (double)SECOND_US, (double)most_us / (double)SECOND_US);
+	else if (job->memory_bytes > most_mb * MIB)
+		reply_error(request, 403, "task_memory_exceeds_limit",
+			    "A task needs %lld MiB, and this account's ceiling is %lld MiB",
+			    (long long)(job->memory_bytes / MIB), (long long)most_mb);
+	return !request->status;
+}
+
+static bool refuse_runtime(struct request *request, const struct error *why)
+{
+	reply_error(request, 503, "runtime_unavailable", "%s", why->text);
+	return false;
+}
+
+struct entry {
+	struct bytes name, code;
+	json_object *answers;
+};
+
+static void check_entry(struct validation *validation, const struct entry *entry, const struct judge_task *task)
+{
+	bool model_only = !task->program.language;
+
+	validation_enter(validation, model_only ? "answers" : "code");
+	if (model_only ? !entry->answers : !entry->code.data)
+		validation_report(validation, "missing", NULL, NULL, "Field required: this challenge %s",
+				  model_only ? "is model-only" : "runs code");
+	else if (entry->answers && entry->code.data)
+		validation_report(validation, "value_error", NULL, NULL, "Send either code or answers");
+	else if (model_only && json_object_array_length(entry->answers) != task->case_count)
+		validation_report(validation, "value_error", entry->answers, NULL,
+				  "List should have %zu items, one for each task", task->case_count);
+	validation_leave(validation);
+}
+
+/* A task with args expects a JSON value. Any other expects text, which a number or a boolean may stand for. */
+static bool is_answer(const struct judge_task *task, const struct judge_case *test, json_object *answer,
+		      struct bytes given, struct bytes expected)
+{
+	if (!expected.data)
+		return false;
+	if (test->kind == CASE_FUNCTION)
+		return compare_json(given, expected, task->comparison.tolerance);
+	return answer && compare_text(json_object_is_type(answer, json_type_string) ? json_bytes(answer) : given,
+				      expected, &task->comparison);
+}
+
+static void draft_case(const struct request *request, struct draft *draft, const struct challenge *challenge,
+		       json_object *answers, size_t index)
+{
+	const struct judge_task *task = &challenge->problem.task;
+	const struct judge_case *test = &task->cases[index];
+	json_object *item = json_object_array_get_idx(challenge->tasks, index),
+		    *id = json_object_object_get(item, "id");
+	auto_json json_object *position = json_object_new_int64((int64_t)index);
+	struct new_task *drafted = &draft->episode.tasks[index];
+
+	drafted->id = keep_json(draft, id ? id : position);
+	if (task->program.language) {
+		drafted->input = keep_json(draft, item);
+		drafted->language = task->program.language->id;
+		drafted->max_price_micros = task_max_price(request->config, task, index, 1);
+		return;
+	}
+	json_object *answer = json_object_array_get_idx(answers, index);
+
+	drafted->input = keep_json(draft, answer);
+	bool right = is_answer(task, test, answer, drafted->input, test->expected) ||
+		     is_answer(task, test, answer, drafted->input, test->also_accepted);
+
+	drafted->verdict = verdict_name(right ? VERDICT_ACCEPTED : VERDICT_WRONG_ANSWER);
+}
+
+bool draft_of_challenge(struct request *request, struct draft *draft)
+{
+	static const struct field fields[] = {
+		{"challenge", field_string, offsetof(struct entry, name), true},
+		{"code", field_code, offsetof(struct entry, code), false},
+		{"answers", field_array, offsetof(struct entry, answers), false},
+		{0},
+	};
+	auto_validation struct validation validation = {.request = request};
+	auto_challenge struct challenge challenge = {0};
+	const struct judge_task *task = &challenge.problem.task;
+	auto_json json_object *body = NULL;
+	struct entry entry = {0};
+	struct error why = {
+		.text = "The challenge no longer suits the server's configuration; PUT it again to see why"};
+
+	fields_read(&validation, request->body, fields, &entry);
+	if (validation_refuse(&validation) || !challenge_load(request, entry.name, &body))
+		return false;
+	challenge_read(&validation, body, &challenge);
+	if (validation.problems || !challenge_is_available(request->config, &challenge, &why))
+		return refuse_runtime(request, &why);
+	check_entry(&validation, &entry, task);
+	if (validation_refuse(&validation) || (task->program.language && !is_within_limits(request, &task->program)) ||
+	    !make_tasks(request, draft, task->case_count, challenge.pass_score))
+		return false;
+	for (size_t i = 0; i < task->case_count; i++)
+		draft_case(request, draft, &challenge, entry.answers, i);
+	/* What the tasks share is the challenge without them, and the code. */
+	json_object_object_del(body, "tasks");
+	json_put(body, "memory_limit_MB", json_object_new_int64(task->program.memory_bytes / MIB));
+	json_put(body, "code", json_object_get(json_object_object_get(request->body, "code")));
+	draft->episode.challenge = entry.name.data;
+	draft->episode.input = keep_json(draft, body);
+	return has_memory(request, draft);
+}
+
+/* The limits that evaluation_run() will give the row's jobs. A pickled row's cases are not known until a sandbox has
+ * read it, so it is priced as max_cases of them. */
+static size_t plan_row(const struct request *request, struct dataset_request *parsed, struct plan *plan)
+{
+	struct problem *problem = &parsed->problem;
+	const struct problem_options *options = &problem->options;
+	struct job *job = &plan->task.program;
+	size_t count = (size_t)request->config->max_cases;
+
+	if (client_code_is_pickled(problem)) {
+		*plan = (struct plan){.family = FAMILY_CASES, .language = LANGUAGE_DEFAULT};
+		job->run_us = problem->dataset.class->run_seconds * SECOND_US;
+	} else {
+		catalog_plan(problem, &(struct answer){parsed->completion, NULL}, plan);
+		count = plan->family == FAMILY_CASES ? plan->task.case_count : 1;
+	}
+	job->run_us = options->run_us ? options->run_us : job->run_us;
+	job->compile_us =
+		options->compile_us ? options->compile_us : min64(job->compile_us, field_max_timeout_us(request));
+	job->memory_bytes = plan->task.checker.memory_bytes = field_default_memory_bytes(request);
+	plan->task.checker.compile_us = plan->task.checker.run_us = min64(CHECKER_US, field_max_timeout_us(request));
+	return count;
+}
+
+static bool draft_row(struct request *request, struct draft *draft, struct dataset_request *parsed,
+		      struct new_task *drafted)
+{
+	auto_json json_object *input = json_object_new_object();
+	struct plan plan = {0};
+	struct judge_task *task = &plan.task;
+	struct toolchain toolchain;
+	struct error why;
+
+	dataset_request_load_row(parsed);
+	if (dataset_request_refuse(request, &parsed->problem))
+		return false;
+	json_put(input, "row", json_object_get(parsed->problem.row));
+	json_put(input, "completion", json_text(parsed->completion));
+	*drafted = (struct new_task){keep_json(draft, parsed->id), keep_json(draft, input), .verdict = NULL};
+	draft->size += (int64_t)drafted->input.size;
+	size_t count = plan_row(request, parsed, &plan);
+
+	if (dataset_request_refuse(request, &parsed->problem))
+		return false;
+	if (plan.family == FAMILY_TEXT || plan.objection) {
+		drafted->verdict = verdict_name(plan.objection ? VERDICT_WRONG_ANSWER : VERDICT_ACCEPTED);
+		return true;
+	}
+	if (!(task->program.language = language_find(&request->config->languages, plan.language))) {
+		error_set(&why, 0, "no toolchain is set up for %.40s", plan.language);
+		return refuse_runtime(request, &why);
+	}
+	if (toolchain_find(request->config, task->program.language, &toolchain, &why) < 0 ||
+	    (task->checker.language && toolchain_find(request->config, task->checker.language, &toolchain, &why) < 0))
+		return refuse_runtime(request, &why);
+	drafted->language = task->program.language->id;
+	drafted->max_price_micros = task_max_price(request->config, task, 0, count);
+	return is_within_limits(request, &task->program);
+}
+
+static const struct field completion_fields[] = {
+	DATASET_FIELD("id", field_problem_id, id, true),
+	DATASET_FIELD("completion", field_code, completion, true),
+	{0},
+};
+
+static void field_completions(struct validation *validation, json_object *value, void *target)
+{
+	json_object **array = target;
+	int64_t most = validation->request->config->max_cases;
+
+	field_array(validation, value, array);
+	size_t count = *array ? json_object_array_length(value) : 0;
+
+	if (*array && (count == 0 || count > (size_t)most))
+		validation_report(validation, count ? "too_long" : "too_short", NULL, NULL,
+				  "List should have from 1 to %lld items, not %zu", (long long)most, count);
+	for (size_t i = 0; i < count; i++) {
+		validation_enter_index(validation, i);
+		fields_read(validation, json_object_array_get_idx(value, i), completion_fields,
+			    &(struct dataset_request){0});
+		validation_leave(validation);
+	}
+}
+
+bool draft_of_dataset(struct request *request, struct draft *draft)
+{
+	static const struct field fields[] = {DATASET_FIELD("completions", field_completions, results, true), {0}};
+	auto_validation struct validation validation = {.request = request};
+	auto_dataset_request struct dataset_request parsed = {0};
+	auto_json json_object *shared = json_object_new_object();
+	struct problem *problem = &parsed.problem;
+	struct error why;
+
+	if (!dataset_request_read(request, fields, &parsed))
+		return false;
+	if (parsed.provided || problem->options.extract_logic.size)
+		problem_refuse(problem, REFUSAL_OPTIONS, "an episode takes no provided_data or custom_extract_logic");
+	if (dataset_request_refuse(request, problem) ||
+	    !make_tasks(request, draft, json_object_array_length(parsed.results), 1))
+		return false;
+	if (!sandboxes_are_available(request->config, &why))
+		return refuse_runtime(request, &why);
+	for (size_t i = 0; i < draft->episode.task_count; i++) {
+		fields_read(&validation, json_object_array_get_idx(parsed.results, i), completion_fields, &parsed);
+		if (!draft_row(request, draft, &parsed, &draft->episode.tasks[i]))
+			return false;
+		if (draft->size > request->config->max_body_mb * MIB) {
+			reply_error(request, 413, "episode_too_large",
+				    "These problems and completions are over %lld MiB; split them among episodes",
+				    (long long)request->config->max_body_mb);
+			return false;
+		}
+	}
+	json_put(shared, "dataset", json_word(problem->dataset.name));
+	json_put(shared, "type", json_word(problem->dataset.class->type));
+	json_put(shared, "memory_bytes", json_object_new_int64(field_default_memory_bytes(request)));
+	json_put(shared, "config", json_object_get(json_object_object_get(request->body, "config")));
+	draft->episode.dataset = text_string(&draft->pool, bytes_of(problem->dataset.name));
+	draft->episode.input = keep_json(draft, shared);
+	return has_memory(request, draft);
+}

@@ -1,0 +1,147 @@
+#include "store/attempts.h"
+
+#include "core/base/scope.h"
+#include "store/sql.h"
+
+#include <stdio.h>
+
+/* A restart says nothing about a task, so it gets more chances than a sandbox that keeps failing. */
+#define MOST_ATTEMPTS_AFTER_FAULT 3
+#define MOST_ATTEMPTS_AFTER_LOSS 10
+
+static void list_due(sqlite3_stmt *row, void *episodes)
+{
+	struct open_episode episode = {
+		.account = sqlite3_column_int64(row, 1),
+		.key_id = sqlite3_column_int64(row, 2),
+		.max_timeout_seconds = sqlite3_column_int64(row, 3),
+		.max_memory_mb = sqlite3_column_int64(row, 4),
+		.max_concurrency = sqlite3_column_int64(row, 5),
+		.prices = {sqlite3_column_int64(row, 6), sqlite3_column_int64(row, 7), sqlite3_column_int64(row, 8)},
+		.of_dataset = sqlite3_column_int(row, 9),
+	};
+
+	snprintf(episode.id, sizeof episode.id, "%s", sql_column_text(row, 0));
+	buffer_append(episodes, &episode, sizeof episode);
+}
+
+int attempt_list_due(struct store *store, struct buffer *episodes, struct error *err)
+{
+	/* Beside min(), SQLite takes the other columns from the row that has the minimum. */
+	return store_query(store,
+			   "SELECT min(id), account, key, max_timeout_seconds, max_memory_mb, "
+			   "(SELECT max_concurrency FROM accounts WHERE id = e.account), price_execution, "
+			   "price_cpu_second, price_gib_second, dataset IS NOT NULL "
+			   "FROM episodes e INDEXED BY episodes_open WHERE finished_us IS NULL AND queued_tasks > 0 "
+			   "GROUP BY account ORDER BY 1",
+			   NULL, list_due, episodes, err);
+}
+
+int attempt_is_cancelled(struct store *store, const char *episode, struct error *err)
+{
+	return store_query(store, "SELECT 1 FROM episodes WHERE id = ? AND status = 'cancelling'",
+			   SQL_VALUES(sql_text(episode)), NULL, NULL, err);
+}
+
+static void take_task(sqlite3_stmt *row, void *context)
+{
+	struct attempt *attempt = context;
+
+	attempt->record.task = sqlite3_column_int64(row, 0);
+	attempt->record.max_charge_micros = sqlite3_column_int64(row, 1);
+	snprintf(attempt->language, sizeof attempt->language, "%s", sql_column_text(row, 2));
+	attempt->record.language = attempt->language;
+}
+
+static int start(struct sql *sql, void *context, struct error *err)
+{
+	struct attempt *attempt = context;
+	int found = sql_run(
+		sql,
+		"UPDATE tasks SET status = 'running', execution = ?2, attempts = attempts + 1 "
+		"WHERE episode = ?1 AND position = (SELECT min(position) FROM tasks INDEXED BY tasks_queued "
+		"WHERE episode = ?1 AND status = 'queued') RETURNING position, max_price_micros, language",
+		SQL_VALUES(sql_text(attempt->record.episode), sql_text(attempt->record.id)), take_task, attempt, err);
+
+	return found > 0 && execution_insert(sql, &attempt->record, err) < 0 ? -1 : found;
+}
+
+int attempt_start(struct store *store, struct attempt *attempt, struct error *err)
+{
+	attempt->record.owner = store_owner(store);
+	return store_write(store, start, attempt, err);
+}
+
+/* Copies an ended execution to the task that is waiting for it, if one is. A cancel outranks any result. */
+static int decide(struct sql *sql, const char *episode, const char *execution, const char *verdict,
+		  int64_t most_attempts, struct error *err)
+{
+	int changed = sql_run(
+		sql,
+		"UPDATE tasks INDEXED BY tasks_running SET "
+		"status = CASE WHEN e.status = 'cancelling' THEN 'cancelled' WHEN ?3 IS NOT NULL THEN 'completed' "
+		"WHEN attempts < ?4 THEN 'queued' ELSE 'failed' END, "
+		"verdict = CASE WHEN e.status = 'cancelling' THEN NULL WHEN ?3 IS NOT NULL THEN ?3 "
+		"WHEN attempts >= ?4 THEN 'sandbox_error' END, "
+		"time_us = x.time_us, cpu_us = x.cpu_us, memory_kb = x.memory_kb, charge_micros = x.charge_micros "
+		"FROM episodes e, executions x WHERE e.id = ?1 AND x.id = ?2 AND "
+		"tasks.episode = ?1 AND tasks.status = 'running' AND tasks.execution = ?2",
+		SQL_VALUES(sql_text(episode), sql_text(execution), sql_text(verdict), sql_int(most_attempts)), NULL,
+		NULL, err);
+
+	return changed > 0 && episode_settle(sql, episode, err) < 0 ? -1 : changed;
+}
+
+static int finish(struct sql *sql, void *context, struct error *err)
+{
+	struct attempt *attempt = context;
+	const struct execution_record *record = &attempt->record;
+	int changed = execution_update(sql, record, err);
+
+	if (changed > 0)
+		changed = decide(sql, record->episode, record->id, attempt->verdict, MOST_ATTEMPTS_AFTER_FAULT, err);
+	if (changed <= 0)
+		return changed;
+	return sql_run(sql, "UPDATE episode_texts SET output = ? WHERE episode = ? AND position = ?",
+		       SQL_VALUES(sql_blob(attempt->output), sql_text(record->episode), sql_int(record->task)), NULL,
+		       NULL, err);
+}
+
+int attempt_finish(struct store *store, struct attempt *attempt, struct error *err)
+{
+	return store_write(store, finish, attempt, err);
+}
+
+struct lost {
+	char episode[EPISODE_ID_SIZE], execution[EXECUTION_ID_SIZE];
+};
+
+static void take_lost(sqlite3_stmt *row, void *context)
+{
+	struct lost *lost = context;
+
+	snprintf(lost->episode, sizeof lost->episode, "%s", sql_column_text(row, 0));
+	snprintf(lost->execution, sizeof lost->execution, "%s", sql_column_text(row, 1));
+}
+
+static int recover(struct sql *sql, void *context, struct error *err)
+{
+	const struct lost *lost = context;
+
+	return decide(sql, lost->episode, lost->execution, NULL, MOST_ATTEMPTS_AFTER_LOSS, err);
+}
+
+int attempt_recover_lost(struct store *store, struct error *err)
+{
+	struct lost lost;
+	int status;
+
+	do
+		status = store_query(store,
+				     "SELECT t.episode, t.execution FROM tasks t INDEXED BY tasks_running "
+				     "CROSS JOIN executions x ON x.id = t.execution "
+				     "WHERE t.status = 'running' AND x.status <> 'running' LIMIT 1",
+				     NULL, take_lost, &lost, err);
+	while (status > 0 && (status = store_write(store, recover, &lost, err)) > 0);
+	return status;
+}

@@ -1,0 +1,54 @@
+/* What an account has used and may still use, and its ledger. */
+#pragma once
+
+#include "store/accounts.h"
+#include "store/prices.h"
+
+#define DAY_TEXT_SIZE 11
+
+struct sql;
+
+enum admission {
+	ADMITTED,
+	ADMISSION_QUOTA,    /* the plan's monthly executions */
+	ADMISSION_SPENDING, /* the monthly spending limit */
+	ADMISSION_BALANCE,  /* of a prepaid account */
+	ADMISSION_BACKLOG,  /* too many unfinished episodes */
+};
+
+/* This calendar month, in UTC. */
+struct standing {
+	int64_t executions; /* finished, running or waiting in an episode; our own faults do not count */
+	int64_t spent_micros, reserved_micros, balance_micros;
+};
+
+int billing_standing(struct store *store, int64_t account, struct standing *standing, struct error *err);
+
+/* Whether there is room for so many more executions that cost so much. Returns an enum admission, or -1. For store/
+ * only: it is exact because it runs in the transaction that takes the room. */
+int billing_admit(struct sql *sql, const struct account *account, int64_t executions, int64_t micros,
+		  struct error *err);
+
+/* A negative amount corrects an earlier credit. `note` may be NULL. */
+int billing_credit(struct store *store, int64_t account, int64_t micros, const char *note, struct error *err);
+
+typedef void credit_fn(int64_t created_us, int64_t micros, const char *note, void *context);
+
+/* This month's, oldest first. */
+int billing_list_credits(struct store *store, int64_t account, credit_fn *each, void *context, struct error *err);
+
+struct usage_query {
+	int64_t account;                             /* 0 for all */
+	char from[DAY_TEXT_SIZE], to[DAY_TEXT_SIZE]; /* both included */
+	const char *group_by;                        /* day, language, key or account */
+};
+
+/* A sum is -1 when nothing is known of it. */
+struct usage {
+	const char *group; /* NULL for executions without a key */
+	int64_t executions, sandbox_errors, unmeasured, unpriced;
+	int64_t time_us, cpu_us, gib_us, charge_micros;
+};
+
+int billing_usage(struct store *store, const struct usage_query *query, void (*each)(const struct usage *, void *),
+		  void *context, struct error *err);

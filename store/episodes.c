@@ -1,0 +1,265 @@
+#include "store/episodes.h"
+
+#include "core/base/clock.h"
+#include "core/base/scope.h"
+#include "store/sql.h"
+
+#include <stdio.h>
+
+/* Cleanup is read from the executions, lost attempts included. Of the two other words, `failed` sorts first. */
+#define UNCLEAN                                                                                                        \
+	"SELECT min(x.cleanup_status) FROM executions x INDEXED BY executions_open_by_task "                           \
+	"WHERE x.episode IS NOT NULL AND x.cleanup_status <> 'done' AND "
+#define COLUMNS                                                                                                        \
+	"id, challenge, dataset, status, "                                                                             \
+	"coalesce((" UNCLEAN "x.episode = e.id), iif(finished_us IS NULL, 'pending', 'done')), "                       \
+	"created_us, finished_us, task_count, tasks_to_pass, accepted_tasks, max_price_micros, "                       \
+	"(SELECT sum(charge_micros) FROM tasks WHERE episode = e.id), texts_expired"
+
+int episode_settle(struct sql *sql, const char *id, struct error *err)
+{
+	return sql_run(sql,
+		       "UPDATE episodes SET finished_us = ?2, (status, accepted_tasks) = (SELECT "
+		       "CASE WHEN episodes.status = 'cancelling' THEN 'cancelled' "
+		       "WHEN max(t.status = 'failed') THEN 'failed' ELSE 'completed' END, "
+		       "iif(episodes.status <> 'cancelling' AND min(t.status = 'completed' AND "
+		       "t.verdict <> 'checker_error'), sum(t.verdict = 'accepted'), NULL) "
+		       "FROM tasks t WHERE t.episode = ?1) "
+		       "WHERE id = ?1 AND open_tasks = 0 AND finished_us IS NULL",
+		       SQL_VALUES(sql_text(id), sql_int(clock_unix_us())), NULL, NULL, err);
+}
+
+static struct sql_value blob_or_null(struct bytes bytes)
+{
+	return bytes.size ? sql_blob(bytes) : sql_text(NULL);
+}
+
+static struct sql_value request_hash(const struct new_episode *episode)
+{
+	return sql_blob((struct bytes){(const char *)episode->request_hash, sizeof episode->request_hash});
+}
+
+static int insert_text(struct sql *sql, const char *id, int64_t position, struct bytes input, struct error *err)
+{
+	return sql_run(sql, "INSERT INTO episode_texts (episode, position, input) VALUES (?, ?, ?)",
+		       SQL_VALUES(sql_text(id), sql_int(position), blob_or_null(input)), NULL, NULL, err);
+}
+
+static int insert_tasks(struct sql *sql, const struct new_episode *episode, struct error *err)
+{
+	for (size_t i = 0; i < episode->task_count; i++) {
+		const struct new_task *task = &episode->tasks[i];
+		bool is_free = task->verdict && prices_exist(&episode->prices);
+
+		if (sql_run(sql,
+			    "INSERT INTO tasks (episode, position, id, language, status, verdict, max_price_micros, "
+			    "charge_micros) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+			    SQL_VALUES(sql_text(episode->id), sql_int((int64_t)i), sql_blob(task->id),
+				       sql_text(task->language), sql_text(task->verdict ? "completed" : "queued"),
+				       sql_text(task->verdict), sql_int(task->max_price_micros),
+				       sql_measure(is_free ? 0 : -1)),
+			    NULL, NULL, err) < 0 ||
+		    insert_text(sql, episode->id, (int64_t)i, task->input, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int admit(struct sql *sql, const struct account *account, int64_t queued, int64_t micros, struct error *err)
+{
+	int64_t open = 0;
+
+	if (sql_run(sql,
+		    "SELECT count(*) FROM episodes INDEXED BY episodes_open WHERE account = ? AND finished_us IS NULL",
+		    SQL_VALUES(sql_int(account->id)), sql_row_integer, &open, err) < 0)
+		return -1;
+	return open < EPISODE_MOST_OPEN ? billing_admit(sql, account, queued, micros, err) : ADMISSION_BACKLOG;
+}
+
+static int create(struct sql *sql, void *context, struct error *err)
+{
+	const struct new_episode *episode = context;
+	const struct account *account = &episode->caller->account;
+	const struct prices *prices = &episode->prices;
+	int64_t queued = 0, micros = 0;
+
+	for (size_t i = 0; i < episode->task_count; i++) {
+		queued += !episode->tasks[i].verdict;
+		micros += episode->tasks[i].max_price_micros;
+	}
+	int admission = admit(sql, account, queued, micros, err);
+
+	if (admission != ADMITTED)
+		return admission;
+	if (sql_run(sql,
+		    "INSERT INTO episodes (id, account, key, challenge, dataset, idempotency_key, request_hash, "
+		    "created_us, status, task_count, tasks_to_pass, queued_tasks, open_tasks, max_timeout_seconds, "
+		    "max_memory_mb, price_execution, price_cpu_second, price_gib_second, max_price_micros, "
+		    "reserved_micros) VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+		    "?, ?)",
+		    SQL_VALUES(sql_text(episode->id), sql_int(account->id), sql_int(episode->caller->key_id),
+			       sql_text(episode->challenge), sql_text(episode->dataset),
+			       blob_or_null(episode->idempotency_key), request_hash(episode), sql_int(clock_unix_us()),
+			       sql_int((int64_t)episode->task_count), sql_int(episode->tasks_to_pass), sql_int(queued),
+			       sql_int(queued), sql_int(account->max_timeout_seconds), sql_int(account->max_memory_mb),
+			       SQL_PRICES(prices), sql_measure(prices_exist(prices) ? micros : -1), sql_int(micros)),
+		    NULL, NULL, err) < 0 ||
+	    insert_text(sql, episode->id, EPISODE_OWN_TEXT, episode->input, err) < 0 ||
+	    insert_tasks(sql, episode, err) < 0 || episode_settle(sql, episode->id, err) < 0)
+		return -1;
+	return ADMITTED;
+}
+
+int episode_create(struct store *store, const struct new_episode *episode, struct error *err)
+{
+	return store_write(store, create, (void *)episode, err);
+}
+
+struct earlier {
+	struct new_episode *episode;
+	enum replay replay;
+};
+
+static void take_earlier(sqlite3_stmt *row, void *context)
+{
+	struct earlier *earlier = context;
+
+	earlier->replay = sqlite3_column_int(row, 1) ? REPLAY_SAME : REPLAY_DIFFERENT;
+	snprintf(earlier->episode->id, EPISODE_ID_SIZE, "%s", sql_column_text(row, 0));
+}
+
+int episode_replay(struct store *store, struct new_episode *episode, struct error *err)
+{
+	struct earlier earlier = {episode, REPLAY_NONE};
+
+	if (episode->idempotency_key.size &&
+	    store_query(store, "SELECT id, request_hash = ? FROM episodes WHERE account = ? AND idempotency_key = ?",
+			SQL_VALUES(request_hash(episode), sql_int(episode->caller->account.id),
+				   sql_blob(episode->idempotency_key)),
+			take_earlier, &earlier, err) < 0)
+		return -1;
+	return (int)earlier.replay;
+}
+
+struct lookup {
+	int64_t account;
+	const char *id;
+	const struct episode_reader *reader;
+};
+
+static int cancel(struct sql *sql, void *context, struct error *err)
+{
+	const struct lookup *lookup = context;
+	int changed = sql_run(
+		sql, "UPDATE episodes SET status = 'cancelling' WHERE id = ? AND account = ? AND finished_us IS NULL",
+		SQL_VALUES(sql_text(lookup->id), sql_int(lookup->account)), NULL, NULL, err);
+
+	if (changed <= 0)
+		return changed;
+	if (sql_run(sql,
+		    "UPDATE tasks SET status = 'cancelled', charge_micros = "
+		    "(SELECT 0 FROM episodes WHERE id = ?1 AND price_execution IS NOT NULL) "
+		    "WHERE episode = ?1 AND status = 'queued'",
+		    SQL_VALUES(sql_text(lookup->id)), NULL, NULL, err) < 0)
+		return -1;
+	return episode_settle(sql, lookup->id, err);
+}
+
+int episode_cancel(struct store *store, int64_t account, const char *id, struct error *err)
+{
+	return store_write(store, cancel, &(struct lookup){account, id, NULL}, err);
+}
+
+static void list_episode(sqlite3_stmt *row, void *context)
+{
+	const struct episode_reader *reader = context;
+	struct episode_record record = {
+		.id = sql_column_text(row, 0),
+		.challenge = sql_column_text(row, 1),
+		.dataset = sql_column_text(row, 2),
+		.status = sql_column_text(row, 3),
+		.cleanup_status = sql_column_text(row, 4),
+		.created_us = sqlite3_column_int64(row, 5),
+		.finished_us = sql_column_measure(row, 6),
+		.task_count = sqlite3_column_int64(row, 7),
+		.tasks_to_pass = sqlite3_column_int64(row, 8),
+		.accepted_tasks = sql_column_measure(row, 9),
+		.max_price_micros = sql_column_measure(row, 10),
+		.charge_micros = sql_column_measure(row, 11),
+		.texts_expired = sqlite3_column_int(row, 12),
+	};
+
+	reader->episode(&record, reader->context);
+}
+
+static void list_task(sqlite3_stmt *row, void *context)
+{
+	const struct episode_reader *reader = context;
+	struct task_record record = {
+		.id = sql_column_bytes(row, 0),
+		.status = sql_column_text(row, 1),
+		.verdict = sql_column_text(row, 2),
+		.cleanup_status = sql_column_text(row, 3),
+		.execution = sql_column_text(row, 4),
+		.time_us = sql_column_measure(row, 5),
+		.cpu_us = sql_column_measure(row, 6),
+		.memory_kb = sql_column_measure(row, 7),
+		.charge_micros = sql_column_measure(row, 8),
+		.output = sql_column_bytes(row, 9),
+	};
+
+	reader->task(&record, reader->context);
+}
+
+static int read_episode(struct sql *sql, const struct lookup *lookup, struct error *err)
+{
+	void *reader = (void *)lookup->reader;
+	int found = sql_run(sql, "SELECT " COLUMNS " FROM episodes e WHERE id = ? AND account = ?",
+			    SQL_VALUES(sql_text(lookup->id), sql_int(lookup->account)), list_episode, reader, err);
+
+	if (found <= 0)
+		return found;
+	return sql_run(sql,
+		       "SELECT id, status, verdict, coalesce((" UNCLEAN "x.episode = ?1 AND x.task = t.position), "
+		       "iif(status = 'queued', 'pending', 'done')), execution, time_us, cpu_us, memory_kb, "
+		       "charge_micros, iif(?2, (SELECT output FROM episode_texts WHERE episode = ?1 AND "
+		       "position = t.position), NULL) FROM tasks t WHERE episode = ?1 ORDER BY position",
+		       SQL_VALUES(sql_text(lookup->id), sql_int(lookup->reader->with_output)), list_task, reader,
+		       err) < 0
+		       ? -1
+		       : 1;
+}
+
+static int read_at_one_moment(struct sql *sql, void *context, struct error *err)
+{
+	if (sql_script(sql, "BEGIN", err) < 0)
+		return -1;
+	int found = read_episode(sql, context, err);
+
+	sql_script(sql, "ROLLBACK", &(struct error){0});
+	return found;
+}
+
+int episode_get(struct store *store, int64_t account, const char *id, const struct episode_reader *reader,
+		struct error *err)
+{
+	return store_read(store, read_at_one_moment, &(struct lookup){account, id, reader}, err);
+}
+
+int episode_list(struct store *store, int64_t account, const char *cursor, int64_t limit,
+		 const struct episode_reader *reader, struct error *err)
+{
+	/* "~" sorts after every id. */
+	return store_query(store,
+			   "SELECT " COLUMNS " FROM episodes e INDEXED BY episodes_by_account "
+			   "WHERE account = ? AND id < ? ORDER BY id DESC LIMIT ?",
+			   SQL_VALUES(sql_int(account), sql_text(cursor ? cursor : "~"), sql_int(limit)), list_episode,
+			   (void *)reader, err);
+}
+
+int episode_input(struct store *store, const char *id, int64_t position, struct buffer *input, struct error *err)
+{
+	return store_query(store,
+			   "SELECT input FROM episode_texts WHERE episode = ? AND position = ? AND input IS NOT NULL",
+			   SQL_VALUES(sql_text(id), sql_int(position)), sql_row_append, input, err);
+}

@@ -1,0 +1,83 @@
+/* Episodes as their account sees them: started, read and cancelled. attempts.h is the side that runs them. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "store/billing.h"
+#include "store/executions.h"
+
+#define EPISODE_ID_SIZE 32
+#define EPISODE_ID_PREFIX "ep_"
+#define EPISODE_HASH_SIZE 32
+#define EPISODE_MOST_OPEN 1000 /* for each account */
+#define EPISODE_OWN_TEXT (-1)  /* in place of a task's position */
+
+struct new_task {
+	struct bytes id, input; /* JSON */
+	const char *language;
+	const char *verdict; /* of a task that is decided already, and will not run */
+	int64_t max_price_micros;
+};
+
+struct new_episode {
+	char id[EPISODE_ID_SIZE];
+	const struct caller *caller;
+	const char *challenge, *dataset; /* one of them is NULL */
+	struct bytes idempotency_key;    /* or empty */
+	unsigned char request_hash[EPISODE_HASH_SIZE];
+	struct prices prices;
+	struct bytes input; /* JSON */
+	struct new_task *tasks;
+	size_t task_count;
+	int64_t tasks_to_pass;
+};
+
+/* Writes it, and so reserves its executions and its greatest price. Returns an enum admission; or -1, with
+ * err->code EEXIST if its idempotency key is taken. */
+int episode_create(struct store *store, const struct new_episode *episode, struct error *err);
+
+enum replay {
+	REPLAY_NONE,
+	REPLAY_SAME, /* and episode->id is now the earlier one's */
+	REPLAY_DIFFERENT,
+};
+
+/* Looks for an earlier episode with this one's idempotency key. Returns an enum replay, or -1. */
+int episode_replay(struct store *store, struct new_episode *episode, struct error *err);
+
+/* Does nothing to one that has finished, or that is another account's. */
+int episode_cancel(struct store *store, int64_t account, const char *id, struct error *err);
+
+/* In both, strings are borrowed and a number below zero is unknown. */
+struct episode_record {
+	const char *id, *challenge, *dataset, *status, *cleanup_status;
+	int64_t created_us, finished_us, task_count, tasks_to_pass, accepted_tasks, max_price_micros, charge_micros;
+	bool texts_expired;
+};
+
+struct task_record {
+	struct bytes id; /* JSON */
+	const char *status, *verdict, *cleanup_status, *execution;
+	int64_t time_us, cpu_us, memory_kb, charge_micros;
+	struct bytes output; /* JSON; empty unless it was asked for and is there */
+};
+
+struct episode_reader {
+	void (*episode)(const struct episode_record *record, void *context);
+	void (*task)(const struct task_record *record, void *context);
+	void *context;
+	bool with_output;
+};
+
+/* An episode and then its tasks, as of one moment. Returns 1, 0 when the account has no such episode, or -1. */
+int episode_get(struct store *store, int64_t account, const char *id, const struct episode_reader *reader,
+		struct error *err);
+
+/* Without their tasks, newest first, starting after the id `cursor` (or NULL). Returns how many, or -1. */
+int episode_list(struct store *store, int64_t account, const char *cursor, int64_t limit,
+		 const struct episode_reader *reader, struct error *err);
+
+/* Appends what a task, or the episode itself, was given. Returns 1, 0 when there is none or it has expired, or -1. */
+int episode_input(struct store *store, const char *id, int64_t position, struct buffer *input, struct error *err);
+
+/* For store/ only: gives the episode its last status and its score, if no task is open. */
+int episode_settle(struct sql *sql, const char *id, struct error *err);
