@@ -14,6 +14,7 @@ from drive import CPUS, NUMBER, alternate, bare, through
 from evaluation import evaluation, extraction
 from harness import Client, Server, in_parallel, read_proc, wait_until
 from problems import comparison, problems
+from records import records
 
 VERL_MODULES = ("string re datetime collections heapq bisect copy math random statistics itertools functools operator "
                 "io sys json builtins typing").split()
@@ -152,7 +153,7 @@ def memory(_url, _rounds, server):
 
 
 PARTS = [throughput, cpp_cases, cached_c, cpu_bound, scaling, under_load, memory, problems, comparison, evaluation,
-         extraction]
+         extraction, records]
 
 
 def main():
