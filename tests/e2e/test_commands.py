@@ -79,7 +79,7 @@ def test_the_sample_configuration_has_every_key_with_its_default(tmp_path):
     sample = dict(re.findall(r"^#(\w+) = ?(.*)$", (ROOT / "conf/proctor.conf").read_text(), re.M))
     source = (ROOT / "core/config/config.c").read_text()
     assert sample == dict(re.findall(r'^\t(?:TEXT|FLAG|NUMBER)\((\w+),\s*"?([^",)]*)', source, re.M))
-    (tmp_path / "all.conf").write_text("\ufeff" + "".join(f"  {key} = {value}\r\n" for key, value in sample.items()))
+    (tmp_path / "all.conf").write_text("\ufeff" + "".join(f"{key} = {value}\r\n" for key, value in sample.items()))
     assert proctor("account", "list", "--config", tmp_path / "all.conf", "--state-dir", tmp_path).returncode == 0
 
 
