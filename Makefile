@@ -31,9 +31,17 @@ C_FILES := $(call find,core store datasets fcgi tests,*.[ch])
 PYTHON_SOURCES := $(call find,core datasets conf,*.py)
 SHELL_FILES := .ci/run $(call find,conf tests,*.sh)
 
+# Each part adds its own targets, and may add to the lists above and to these.
+BUILD_PACKAGES := build
+TEST_PACKAGES := run test
+LINT_PACKAGES := lint
+LINT_TARGETS :=
+.DEFAULT_GOAL := all
+include $(wildcard conf/make/*.mk)
+
 .PHONY: all run test unit lint format bench soak test-cgroup2 test-datasets test-languages bench-languages clean
 all:
-	@conf/dependencies.sh build
+	@conf/dependencies.sh $(BUILD_PACKAGES)
 	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/proctor
 
 $(BUILD)/proctor: $(OBJECTS)
@@ -68,7 +76,7 @@ $(BUILD)/load: tests/bench/load.c
 	$(CC) $(PROJECT_CFLAGS) -O2 -pthread -o $@ $<
 
 run:
-	@conf/dependencies.sh build run
+	@conf/dependencies.sh $(BUILD_PACKAGES) run
 	@$(MAKE) --no-print-directory all
 	$(SUDO) $(BUILD)/proctor serve --listen $(LISTEN)
 
@@ -80,7 +88,7 @@ PYTEST = $(SUDO) env PROCTOR=$(abspath $(BUILD)/proctor) PROCTOR_TEST_THOROUGH=$
 RUNTIME_INSTALL = $(SUDO) env PATH="$$PATH" $(BUILD)/proctor runtime install
 TEST_LANGUAGES := python c cpp bash nodejs typescript java go jupyter
 test:
-	@conf/dependencies.sh build run test
+	@conf/dependencies.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/proctor unit
 	$(RUNTIME_INSTALL) $(TEST_LANGUAGES)
 	$(PYTEST) $(ARGS)
@@ -89,14 +97,14 @@ test-datasets:
 	@$(MAKE) --no-print-directory test THOROUGH=1 ARGS="tests/e2e/test_dataset_*.py $(ARGS)"
 
 test-languages:
-	@conf/dependencies.sh build run test
+	@conf/dependencies.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@$(MAKE) --no-print-directory all
 	$(RUNTIME_INSTALL) $(TEST_LANGUAGES) $(LANGUAGES)
 	$(PYTEST) -v --all-languages tests/e2e/test_languages*.py tests/e2e/test_jupyter.py $(ARGS)
 
 BENCH = $(SUDO) env PROCTOR=$(abspath $(BUILD)/proctor) PYTHONPATH=tests/e2e $(PYTHON) -B -u
 bench soak:
-	@conf/dependencies.sh build run test bench
+	@conf/dependencies.sh $(BUILD_PACKAGES) $(TEST_PACKAGES) bench
 	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/proctor $(BUILD)/load
 	$(BENCH) tests/bench/$@.py $(if $(URL),--url $(URL)) $(ARGS)
 
@@ -104,19 +112,19 @@ bench-languages: all
 	$(BENCH) tests/bench/languages.py $(ARGS)
 
 test-cgroup2:
-	@conf/dependencies.sh build run test qemu
+	@conf/dependencies.sh $(BUILD_PACKAGES) $(TEST_PACKAGES) qemu
 	@$(MAKE) --no-print-directory all
 	$(SUDO) tests/cgroup2/run.sh $(abspath $(BUILD)) $(ARGS)
 
 lint:
-	@conf/dependencies.sh build lint
+	@conf/dependencies.sh $(BUILD_PACKAGES) $(LINT_PACKAGES)
 	@echo clang-format
 	@clang-format --dry-run --Werror $(C_FILES)
 	$(PYTHON) -m flake8 .
 	set -e; for file in $(PYTHON_SOURCES); do $(PYTHON) -m mypy $$file; done
 	shellcheck $(SHELL_FILES)
 	@$(MAKE) --no-print-directory all
-	@$(MAKE) --no-print-directory $(JOBS) -k $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+	@$(MAKE) --no-print-directory $(JOBS) -k $(LINT_TARGETS) $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Usage: dependencies.sh GROUP...
-# Installs the missing Debian packages of each group. Elsewhere it names them and lets the build try.
+# Usage: dependencies.sh GROUP_OR_PACKAGE...
+# Installs the Debian packages that are missing. Elsewhere it names them and lets the build try.
 set -eu
 
 packages() {
@@ -12,7 +12,7 @@ packages() {
 	bench) echo bubblewrap ;;
 	lint) echo clang-format clang-tidy flake8 mypy shellcheck libcmocka-dev ;;
 	qemu) echo qemu-system-x86 busybox-static cpio kmod xz-utils zstd ;;
-	*) echo "dependencies.sh: no group '$1'" >&2 && exit 2 ;;
+	*) echo "$1" ;;
 	esac
 }
 
@@ -34,4 +34,5 @@ sudo=
 echo "Installing:$missing"
 $sudo apt-get update -qq
 # shellcheck disable=SC2086 # one word per package
-$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+	-o DPkg::Lock::Timeout=600 $missing
