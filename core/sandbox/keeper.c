@@ -171,10 +171,10 @@ static int take_exit(struct keeper *keeper, struct error *err)
 
 static void take_control(struct keeper *keeper)
 {
-	struct step_credit credit;
+	struct step_order order;
 
-	if (message_receive(keeper->control_fd, &credit, sizeof credit, NULL, NULL) == 1) {
-		meter_credit(&keeper->meter, credit.waited_us);
+	if (message_receive(keeper->control_fd, &order, sizeof order, NULL, NULL) == 1 && order.kind == ORDER_CREDIT) {
+		meter_credit(&keeper->meter, order.waited_us);
 		return;
 	}
 	meter_sample(&keeper->meter, clock_now_us(), false);

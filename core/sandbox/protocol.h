@@ -32,22 +32,36 @@ enum step_collect {
 	COLLECT_WORK_DIR,
 };
 
+enum isolation {
+	ISOLATION_NAMESPACES,
+	ISOLATION_GVISOR,
+	ISOLATION_COUNT,
+};
+
 struct step_spec {
-	uint32_t language, start, collect;
+	uint32_t language, start, collect, isolation;
 	uint32_t gpu;      /* 0 for none. A client asks with any other number; the scheduler says which, from 1. */
 	uint64_t revision; /* of the toolchain: when it changes, so may what the root has to show */
 	int64_t account;
 	int64_t time_us, memory_bytes;
 	int64_t input_bytes; /* standard input is the start of the parcel's file */
+	/* Above 0 for a session, whose sandbox outlives the step and takes more by ORDER_CALL: its own memory limit. */
+	int64_t resident_bytes;
 };
 
 /* The descriptors that come with a step_spec. Closing the other end of the control socket cancels the step. */
 enum {
 	STEP_FD_CONTROL,
 	STEP_FD_PARCEL,
-	STEP_FD_ARTEFACT, /* optional: what the compile step left */
+	STEP_FD_ARTEFACT, /* optional: what the compile step left, or the files that a session saved */
 	STEP_FD_LINK,     /* optional */
+	STEP_FD_TAP,      /* optional: a SOCK_SEQPACKET socket for the output as it appears */
+	STEP_FD_COUNT,
 };
+
+/* A message on the tap is the stream's number, 1 or 2, and then its next bytes. The keeper sends what the socket has
+ * room for and never waits, so the tap may end early; the result has all of the output. */
+#define TAP_MESSAGE_BYTES 16384
 
 enum report_kind {
 	REPORT_USAGE = 1,
@@ -61,7 +75,10 @@ struct step_report {
 	uint32_t cleanup;
 	int32_t code;
 	bool busy; /* it wants a CPU, rather than sleeping */
-	int64_t time_us, cpu_us, waited_us, memory_bytes;
+	/* A session's sandbox is frozen, holds `parked_bytes`, and awaits an order. Any other result is the last. */
+	bool parked;
+	bool state_lost; /* a session's interpreter ended */
+	int64_t time_us, cpu_us, waited_us, memory_bytes, parked_bytes;
 	struct error fault;
 };
 
@@ -70,11 +87,20 @@ enum {
 	RESULT_FD_OUT,
 	RESULT_FD_ERR,
 	RESULT_FD_FILES,
+	RESULT_FD_SAVED, /* the files of a session whose sandbox had to end; the next one's STEP_FD_ARTEFACT */
 };
 
-/* To the keeper, on the control socket: time that a linked sandbox spent waiting for a CPU. */
-struct step_credit {
+enum order_kind {
+	ORDER_CREDIT = 1, /* `waited_us`: time that a linked sandbox spent waiting for a CPU */
+	ORDER_CALL,       /* `spec`, with a parcel and perhaps a tap: the next step of a parked session */
+	ORDER_CANCEL,     /* unlike closing the socket, this saves a session's files */
+};
+
+/* To the keeper, on the control socket. */
+struct step_order {
+	uint32_t kind;
 	int64_t waited_us;
+	struct step_spec spec;
 };
 
 /* The spawner's only message, sent once earlier sandboxes are gone and a trial sandbox has run. */

@@ -220,8 +220,9 @@ void task_cancel(struct scheduler *scheduler, struct client *client, uint32_t ta
 static void credit_partner(struct task *task, int64_t waited_us)
 {
 	if (task->partner && waited_us > task->credited_us)
-		message_send(task->partner->control_fd, &(struct step_credit){waited_us - task->credited_us},
-			     sizeof(struct step_credit), NULL);
+		message_send(task->partner->control_fd,
+			     &(struct step_order){.kind = ORDER_CREDIT, .waited_us = waited_us - task->credited_us},
+			     sizeof(struct step_order), NULL);
 	task->credited_us = waited_us;
 }
 
