@@ -15,6 +15,9 @@
 	"a.max_batch_size, a.max_sessions, a.max_requests_per_minute, a.max_monthly_executions, "                      \
 	"a.max_monthly_spend_micros, a.prepaid, a.allow_new_episodes, a.max_task_us, a.monthly_spend_limit_micros"
 #define ACCOUNT_COLUMN_COUNT 16
+#define SELECT_KEYS                                                                                                    \
+	"SELECT k.id, k.created_us, a.name, k.prefix, k.scope, k.revoked_us, k.name FROM keys k "                      \
+	"JOIN accounts a ON a.id = k.account "
 
 static const char *const scope_names[] = {
 	[SCOPE_NONE] = "none", [SCOPE_RUN] = "run", [SCOPE_FULL] = "full", [SCOPE_OPERATOR] = "operator"};
@@ -44,6 +47,7 @@ struct new_key {
 	int64_t account;
 	enum scope scope;
 	char *text;
+	const char *name; /* or NULL */
 };
 
 static int insert_key(struct sql *sql, void *context, struct error *err)
@@ -61,9 +65,10 @@ static int insert_key(struct sql *sql, void *context, struct error *err)
 	randombytes_buf(random, sizeof random);
 	snprintf(key->text, KEY_TEXT_SIZE, KEY_START "%s", sodium_bin2hex(hex, sizeof hex, random, sizeof random));
 	snprintf(prefix, sizeof prefix, "%.*s", KEY_PREFIX_LENGTH, key->text);
-	return sql_run(sql, "INSERT INTO keys (account, hash, prefix, scope, created_us) VALUES (?, ?, ?, ?, ?)",
+	return sql_run(sql,
+		       "INSERT INTO keys (account, hash, prefix, scope, created_us, name) VALUES (?, ?, ?, ?, ?, ?)",
 		       SQL_VALUES(sql_int(key->account), hash_key(key->text, hash), sql_text(prefix),
-				  sql_text(scope_name(key->scope)), sql_int(clock_unix_us())),
+				  sql_text(scope_name(key->scope)), sql_int(clock_unix_us()), sql_text(key->name)),
 		       NULL, NULL, err) < 0
 		       ? -1
 		       : 0;
@@ -77,12 +82,12 @@ int account_add(struct store *store, const char *name, char key[KEY_TEXT_SIZE], 
 		return error_set(err, 0,
 				 "an account's name is 1 to %d letters, digits and _-. and does not start with -",
 				 ACCOUNT_NAME_SIZE - 1);
-	return store_write(store, insert_key, &(struct new_key){name, 0, SCOPE_FULL, key}, err);
+	return store_write(store, insert_key, &(struct new_key){name, 0, SCOPE_FULL, key, NULL}, err);
 }
 
 int key_add(struct store *store, int64_t account, enum scope scope, char key[KEY_TEXT_SIZE], struct error *err)
 {
-	return store_write(store, insert_key, &(struct new_key){NULL, account, scope, key}, err);
+	return store_write(store, insert_key, &(struct new_key){NULL, account, scope, key, NULL}, err);
 }
 
 static void read_account(sqlite3_stmt *row, void *context)
@@ -170,30 +175,83 @@ int64_t account_spend_limit(const struct account *account)
 	return plan && (own < 0 || own > plan) ? plan : own;
 }
 
-static void list_key(sqlite3_stmt *row, void *context)
+static void read_key(sqlite3_stmt *row, void *context)
 {
-	const struct listing *listing = context;
-	struct key key = {
+	struct key *key = context;
+
+	*key = (struct key){
 		.id = sqlite3_column_int64(row, 0),
 		.created_us = sqlite3_column_int64(row, 1),
 		.scope = scope_parse(sql_column_text(row, 4)),
 		.revoked = sql_column_measure(row, 5) >= 0,
+		.revoked_us = sql_column_measure(row, 5),
 	};
+	snprintf(key->account, sizeof key->account, "%s", sql_column_text(row, 2));
+	snprintf(key->prefix, sizeof key->prefix, "%s", sql_column_text(row, 3));
+	snprintf(key->name, sizeof key->name, "%s", sql_column_text(row, 6) ?: "");
+}
 
-	snprintf(key.account, sizeof key.account, "%s", sql_column_text(row, 2));
-	snprintf(key.prefix, sizeof key.prefix, "%s", sql_column_text(row, 3));
+static void list_key(sqlite3_stmt *row, void *context)
+{
+	const struct listing *listing = context;
+	struct key key;
+
+	read_key(row, &key);
 	listing->each_key(&key, listing->context);
 }
 
 int key_list(struct store *store, const char *account, void (*each)(const struct key *, void *), void *context,
 	     struct error *err)
 {
-	return store_query(store,
-			   "SELECT k.id, k.created_us, a.name, k.prefix, k.scope, k.revoked_us FROM keys k JOIN "
-			   "accounts a ON a.id = k.account "
-			   "WHERE ?1 IS NULL OR a.name = ?1 ORDER BY k.id",
+	return store_query(store, SELECT_KEYS "WHERE ?1 IS NULL OR a.name = ?1 ORDER BY k.id",
 			   SQL_VALUES(sql_text(account)), list_key,
 			   &(struct listing){.each_key = each, .context = context}, err);
+}
+
+int key_list_newest(struct store *store, int64_t account, int64_t most, void (*each)(const struct key *, void *),
+		    void *context, struct error *err)
+{
+	return store_query(store,
+			   SELECT_KEYS "WHERE k.account = ? ORDER BY k.revoked_us IS NOT NULL, k.id DESC LIMIT ?",
+			   SQL_VALUES(sql_int(account), sql_int(most)), list_key,
+			   &(struct listing){.each_key = each, .context = context}, err);
+}
+
+int key_find(struct store *store, int64_t account, int64_t id, const char *prefix, struct key *key, struct error *err)
+{
+	return store_query(store, SELECT_KEYS "WHERE k.account = ? AND (k.id = ? OR k.prefix = ?)",
+			   SQL_VALUES(sql_int(account), sql_int(id), sql_text(prefix)), read_key, key, err);
+}
+
+struct issue {
+	struct new_key wanted;
+	int64_t most;
+	struct key *key;
+	bool made;
+};
+
+static int issue_key(struct sql *sql, void *context, struct error *err)
+{
+	struct issue *issue = context;
+	int64_t in_force = 0;
+
+	if (sql_run(sql, "SELECT count(*) FROM keys WHERE account = ? AND revoked_us IS NULL",
+		    SQL_VALUES(sql_int(issue->wanted.account)), sql_row_integer, &in_force, err) < 0)
+		return -1;
+	issue->made = in_force < issue->most;
+	if (issue->made && (insert_key(sql, &issue->wanted, err) < 0 ||
+			    sql_run(sql, SELECT_KEYS "WHERE k.id = ?", SQL_VALUES(sql_int(sql_last_id(sql))), read_key,
+				    issue->key, err) < 0))
+		return -1;
+	return 0;
+}
+
+int key_issue(struct store *store, int64_t account, int64_t most, struct key *key, char text[KEY_TEXT_SIZE],
+	      struct error *err)
+{
+	struct issue issue = {{NULL, account, key->scope, text, *key->name ? key->name : NULL}, most, key, false};
+
+	return store_write(store, issue_key, &issue, err) < 0 ? -1 : issue.made;
 }
 
 int key_revoke(struct store *store, const char *name, struct error *err)

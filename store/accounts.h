@@ -9,6 +9,7 @@
 #define ACCOUNT_LOCAL "local"
 #define ACCOUNT_NAME_SIZE 64
 #define KEY_TEXT_SIZE 64
+#define KEY_NAME_SIZE 101
 
 /* Each scope includes those before it. */
 enum scope {
@@ -45,9 +46,11 @@ struct account {
 struct key {
 	int64_t id, created_us;
 	char account[ACCOUNT_NAME_SIZE];
-	char prefix[16]; /* the start of the key, by which people tell theirs apart */
+	char prefix[16];          /* the start of the key, by which people tell theirs apart */
+	char name[KEY_NAME_SIZE]; /* or empty */
 	enum scope scope;
 	bool revoked;
+	int64_t revoked_us; /* -1 unless it is */
 };
 
 /* Who is making a request. */
@@ -74,6 +77,15 @@ int account_update_settings(struct store *store, int64_t account, const struct s
 int64_t account_spend_limit(const struct account *account);
 
 int key_add(struct store *store, int64_t account, enum scope scope, char key[KEY_TEXT_SIZE], struct error *err);
+/* A tenant's own request. Takes the name and scope from *key, and fills in the rest. Returns 1, 0 when the account
+ * has `most` keys in force already, or -1. */
+int key_issue(struct store *store, int64_t account, int64_t most, struct key *key, char text[KEY_TEXT_SIZE],
+	      struct error *err);
+/* By its id, or else by its prefix. Returns 1, 0 when the account has no such key, or -1. */
+int key_find(struct store *store, int64_t account, int64_t id, const char *prefix, struct key *key, struct error *err);
+/* Up to `most` of an account's keys: those in force before the revoked, and the newest first. */
+int key_list_newest(struct store *store, int64_t account, int64_t most, void (*each)(const struct key *, void *),
+		    void *context, struct error *err);
 /* `account` may be NULL for all. */
 int key_list(struct store *store, const char *account, void (*each)(const struct key *, void *), void *context,
 	     struct error *err);

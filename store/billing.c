@@ -96,6 +96,8 @@ static void list_usage(sqlite3_stmt *row, void *context)
 		.cpu_us = sql_column_measure(row, 6),
 		.gib_us = sql_column_measure(row, 7),
 		.charge_micros = sql_column_measure(row, 8),
+		.errors = sqlite3_column_int64(row, 9),
+		.timeouts = sqlite3_column_int64(row, 10),
 	};
 
 	listing->each_usage(&usage, listing->context);
@@ -105,14 +107,15 @@ int billing_usage(struct store *store, const struct usage_query *query, void (*e
 		  void *context, struct error *err)
 {
 	/* CROSS JOIN fixes the order, so that each account's days are one range of the key. */
-	return store_query(store,
-			   "SELECT CASE ? WHEN 'day' THEN day WHEN 'language' THEN language WHEN 'account' THEN a.name "
-			   "ELSE (SELECT prefix FROM keys WHERE id = u.key) END, sum(executions), sum(sandbox_errors), "
-			   "sum(unmeasured), sum(unpriced), sum(time_us), sum(cpu_us), sum(gib_us), sum(charge_micros) "
-			   "FROM accounts a CROSS JOIN usage_days u ON u.account = a.id "
-			   "WHERE a.id BETWEEN ? AND ? AND day BETWEEN ? AND ? GROUP BY 1 ORDER BY 1",
-			   SQL_VALUES(sql_text(query->group_by), sql_int(query->account),
-				      sql_int(query->account ? query->account : INT64_MAX), sql_text(query->from),
-				      sql_text(query->to)),
-			   list_usage, &(struct listing){.each_usage = each, .context = context}, err);
+	return store_query(
+		store,
+		"SELECT CASE ? WHEN 'day' THEN day WHEN 'language' THEN language WHEN 'account' THEN a.name "
+		"ELSE (SELECT prefix FROM keys WHERE id = u.key) END, sum(executions), sum(sandbox_errors), "
+		"sum(unmeasured), sum(unpriced), sum(time_us), sum(cpu_us), sum(gib_us), sum(charge_micros), "
+		"sum(errors), sum(timeouts) FROM accounts a CROSS JOIN usage_days u ON u.account = a.id "
+		"WHERE a.id BETWEEN ? AND ? AND day BETWEEN ? AND ? GROUP BY 1 ORDER BY 1",
+		SQL_VALUES(sql_text(query->group_by), sql_int(query->account),
+			   sql_int(query->account ? query->account : INT64_MAX), sql_text(query->from),
+			   sql_text(query->to)),
+		list_usage, &(struct listing){.each_usage = each, .context = context}, err);
 }

@@ -46,7 +46,7 @@ struct usage_query {
 /* A sum is -1 when nothing is known of it. */
 struct usage {
 	const char *group; /* NULL for executions without a key */
-	int64_t executions, sandbox_errors, unmeasured, unpriced;
+	int64_t executions, errors, timeouts, sandbox_errors, unmeasured, unpriced;
 	int64_t time_us, cpu_us, gib_us, charge_micros;
 };
 

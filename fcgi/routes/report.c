@@ -17,10 +17,16 @@ static const struct {
 	size_t offset;
 	int64_t unit;
 } columns[] = {
-	COLUMN("executions", executions, 1),         COLUMN("sandbox_errors", sandbox_errors, 1),
-	COLUMN("execution_time_ms", time_us, MS_US), COLUMN("cpu_time_ms", cpu_us, MS_US),
-	COLUMN("memory_gib_ms", gib_us, MS_US),      COLUMN("unmeasured", unmeasured, 1),
-	COLUMN("charge_micros", charge_micros, 1),   COLUMN("unpriced", unpriced, 1),
+	COLUMN("executions", executions, 1),
+	COLUMN("sandbox_errors", sandbox_errors, 1),
+	COLUMN("execution_time_ms", time_us, MS_US),
+	COLUMN("cpu_time_ms", cpu_us, MS_US),
+	COLUMN("memory_gib_ms", gib_us, MS_US),
+	COLUMN("unmeasured", unmeasured, 1),
+	COLUMN("charge_micros", charge_micros, 1),
+	COLUMN("unpriced", unpriced, 1),
+	COLUMN("errors", errors, 1),
+	COLUMN("timeouts", timeouts, 1),
 };
 
 /* Writing it out again catches a 31st of June, and any other spelling. */

@@ -34,6 +34,11 @@ static const struct route routes[] = {
 	{"PATCH", "settings", SCOPE_FULL, ROUTE_BODY, route_patch_settings},
 	{"GET", "usage", SCOPE_FULL, 0, route_usage},
 	{"GET", "billing", SCOPE_FULL, 0, route_billing},
+	{"GET", "account", SCOPE_RUN, 0, route_account},
+	{"GET", "keys", SCOPE_FULL, 0, route_keys},
+	{"POST", "keys", SCOPE_FULL, ROUTE_BODY, route_create_key},
+	{"DELETE", "keys/*", SCOPE_FULL, 0, route_revoke_key},
+	{"GET", "datasets", SCOPE_RUN, 0, route_datasets},
 };
 
 /* A client may put /api/sandbox in front of any compatibility path. */

@@ -49,3 +49,8 @@ void route_settings(struct request *request);
 void route_patch_settings(struct request *request);
 void route_usage(struct request *request);
 void route_billing(struct request *request);
+void route_account(struct request *request);
+void route_keys(struct request *request);
+void route_create_key(struct request *request);
+void route_revoke_key(struct request *request);
+void route_datasets(struct request *request);

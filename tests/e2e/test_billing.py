@@ -131,7 +131,7 @@ def test_reports_agree_in_every_form(shop):
         ("'+sum", "1"), ("python", "2")]
     assert shop.command("usage", "--account", client.name, "--group-by=language", "--csv").split() == reply.text.split()
     line, = [line.split() for line in shop.command("usage").splitlines() if client.name in line]
-    assert (line[1], line[-2]) == ("3", str(charges))
+    assert (line[1], line[7]) == ("3", str(charges))
     assert client.get("usage?from=2020-01-01&to=2020-12-31").json()["rows"] == []
 
 
@@ -203,6 +203,16 @@ def test_an_older_database_gains_its_totals(tmp_path):
         database.executescript("""PRAGMA user_version = 2;
             INSERT INTO executions (id, account, route, language, created_us, owner, status, cleanup_status, time_us,
                 cpu_us) VALUES ('exec_1', 1, 'execute', 'c', 0, 1, 'completed', 'done', 5000, 4000),
-                               ('exec_2', 1, 'execute', 'c', 0, 1, 'sandbox_error', 'done', NULL, NULL)""")
+                               ('exec_2', 1, 'execute', 'c', 0, 1, 'sandbox_error', 'done', NULL, NULL),
+                               ('exec_3', 1, 'execute', 'c', 0, 1, 'timeout', 'done', 1000, 1000)""")
     done = proctor("usage", "--from=1970-01-01", "--csv", "--state-dir", tmp_path)
-    assert done.stdout.split()[1:] == ["local,2,1,5,4,,1,,2"]
+    assert done.stdout.split()[1:] == ["local,3,1,6,5,,1,,3,0,1"]
+
+
+def test_usage_counts_each_outcome(server):
+    client = tenant(server)
+    for code, timeout in [("pass", 10), ("1 / 0", 10), ("exit(3)", 10), ("while True: pass", 0.05)]:
+        client.execute(code, timeout=timeout)
+    report = client.get("usage?group_by=language").json()
+    for counts in (report["totals"], *report["rows"]):
+        assert [counts[name] for name in ("executions", "errors", "timeouts", "sandbox_errors")] == [4, 2, 1, 0]
