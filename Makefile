@@ -12,7 +12,13 @@ PYTHON := /usr/bin/python3
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 JOBS := -j$(shell nproc)
 
-CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
+CFLAGS ?= -g
+# A packager's CFLAGS add to the hardening. Fortification yields only to a level of their own, to -O0, which it cannot
+# work with, and to a sanitizer, from which it hides calls.
+FORTIFY := -O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
+GIVEN_CFLAGS = $(CPPFLAGS) $(CFLAGS)
+NO_FORTIFY = $(findstring _FORTIFY_SOURCE,$(GIVEN_CFLAGS))$(filter -O0 -fsanitize=%,$(GIVEN_CFLAGS))
+ALL_CFLAGS = $(PROJECT_CFLAGS) $(if $(NO_FORTIFY),-O2,$(FORTIFY)) $(GIVEN_CFLAGS)
 PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Wall -Wextra -Wconversion -Wshadow -Werror -fstack-protector-strong
 PROJECT_LDFLAGS := -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed -pthread
 LIBS := -lfcgi -ljson-c -lsqlite3 -lseccomp -lcgroup -lsodium -linih -lpcre2-8 -lz -lm
@@ -51,13 +57,13 @@ $(BUILD)/proctor: $(OBJECTS)
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "CC $<"
-	@$(CC) $(PROJECT_CFLAGS) $(CFLAGS) -fPIE -MMD -MP -c -o $@ $<
+	@$(CC) $(ALL_CFLAGS) -fPIE -MMD -MP -c -o $@ $<
 
 # Built without CFLAGS: a sanitizer's runtime cannot be loaded into the operator's interpreter.
 $(BUILD)/warm.so: $(SHIM_SOURCES) $(call find,core,*.h)
 	@mkdir -p $(@D)
 	@echo "CC $@"
-	@$(CC) $(PROJECT_CFLAGS) -O2 -s -fPIC -shared -fvisibility=hidden $(PROJECT_LDFLAGS) -o $@ $(SHIM_SOURCES)
+	@$(CC) $(PROJECT_CFLAGS) $(FORTIFY) -s -fPIC -shared -fvisibility=hidden $(PROJECT_LDFLAGS) -o $@ $(SHIM_SOURCES)
 
 $(BUILD)/obj/assets.o: conf/embed.sh $(ASSETS)
 	@mkdir -p $(@D)
@@ -70,7 +76,7 @@ $(BUILD)/libproctor.a: $(filter-out %/fcgi/main.o,$(OBJECTS))
 $(BUILD)/unit/%: tests/unit/%.c $(BUILD)/libproctor.a
 	@mkdir -p $(@D)
 	@echo "CC $<"
-	@$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(PROJECT_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+	@$(CC) $(ALL_CFLAGS) $(PROJECT_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
 
 $(BUILD)/load: tests/bench/load.c
 	$(CC) $(PROJECT_CFLAGS) -O2 -pthread -o $@ $<
