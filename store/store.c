@@ -8,7 +8,6 @@
 #include <sodium.h>
 #include <stdio.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
 #define DATABASE "proctor.db"
 #define LOCK_WAIT_US (8 * SECOND_US)
@@ -33,17 +32,9 @@ struct store {
 	bool committing;
 };
 
-/* Commands run as root, but what they create must belong to the service's user, who owns the directory. */
-static int open_owned(int dir_fd, const char *name)
+static int open_file(int dir_fd, const char *name)
 {
-	int fd = openat(dir_fd, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	struct stat directory;
-
-	if (fd < 0)
-		return errno == EEXIST ? openat(dir_fd, name, O_RDWR | O_NOFOLLOW | O_CLOEXEC) : -1;
-	if (geteuid() == 0 && (fstat(dir_fd, &directory) < 0 || fchown(fd, directory.st_uid, directory.st_gid) < 0))
-		close_fd(&fd);
-	return fd;
+	return openat(dir_fd, name, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 }
 
 /* Polls, since flock() has no timeout and a stopped process could hold the lock for ever. */
@@ -73,12 +64,12 @@ static int open_files(struct store *store, const char *state_dir, struct error *
 	store->owner &= INT64_MAX / 2;
 	struct flock mine = owner_byte(store->owner);
 
-	if (dir_fd < 0 || (store->lock_fd = open_owned(dir_fd, "write.lock")) < 0 ||
-	    (store->owners_fd = open_owned(dir_fd, "owners.lock")) < 0 ||
+	if (dir_fd < 0 || (store->lock_fd = open_file(dir_fd, "write.lock")) < 0 ||
+	    (store->owners_fd = open_file(dir_fd, "owners.lock")) < 0 ||
 	    fcntl(store->owners_fd, F_OFD_SETLK, &mine) < 0)
 		return error_set(err, errno, "open the state directory %s", state_dir);
 	/* Only when it is missing: closing the database by any other means drops this process's locks on it. */
-	if (faccessat(dir_fd, DATABASE, F_OK, 0) < 0 && close(open_owned(dir_fd, DATABASE)) < 0)
+	if (faccessat(dir_fd, DATABASE, F_OK, 0) < 0 && close(open_file(dir_fd, DATABASE)) < 0)
 		return error_set(err, 0, "cannot create the database in %s", state_dir);
 	return 0;
 }
@@ -266,14 +257,26 @@ static int copy_to(struct sql *sql, void *copy, struct error *err)
 	return sql_copy(sql, copy, err);
 }
 
-int store_backup(struct store *store, const char *path, struct error *err)
+struct sql *store_backup_target(const char *path, struct error *err)
 {
 	struct sql *copy = sql_open(path, err);
-	int status = copy ? store_read(store, copy_to, copy, err) : -1;
 
-	/* So that the copy is one file, which can be read where nothing can be written. */
-	if (status == 0)
-		status = sql_script(copy, "PRAGMA journal_mode = DELETE", err);
+	/* Without a journal SQLite needs only the file that it has open, and not its directory. */
+	if (!copy || sql_script(copy, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", err) == 0)
+		return copy;
 	sql_close(copy);
+	return NULL;
+}
+
+int store_backup(struct store *store, struct sql *target, int target_fd, struct error *err)
+{
+	/* The header's two format versions, at offset 18: 2 is WAL. With 1 the copy is one file, which can be read
+	 * where nothing can be written. A pragma would need the directory to change them. */
+	static const char rollback_format[2] = {1, 1};
+	int status = store ? store_read(store, copy_to, target, err) : -1;
+
+	sql_close(target);
+	if (status == 0 && pwrite(target_fd, rollback_format, sizeof rollback_format, 18) != sizeof rollback_format)
+		return error_set(err, errno, "write the copy");
 	return status;
 }

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 
+struct sql;
 struct store;
 
 #define auto_store __attribute__((cleanup(store_close)))
@@ -12,5 +13,8 @@ struct store;
 struct store *store_open(const char *state_dir, struct error *err);
 void store_close(struct store **store);
 
-/* Writes a consistent copy into the empty file at `path`, without holding up writers. */
-int store_backup(struct store *store, const char *path, struct error *err);
+/* A backup takes two steps, so that privileges can be dropped between them. The first opens the empty file at `path`.
+ * The second writes a consistent copy into it, without holding up writers, and closes `target` even when `store` is
+ * NULL. `target_fd` is the same file. */
+struct sql *store_backup_target(const char *path, struct error *err);
+int store_backup(struct store *store, struct sql *target, int target_fd, struct error *err);

@@ -50,9 +50,7 @@ const char *cli_flag(const struct invocation *call, const char *name)
 
 struct store *cli_open_store(const struct invocation *call, struct error *err)
 {
-	char path[CONFIG_PATH_SIZE];
-
-	return instance_data_dir(call->config, path, err) < 0 ? NULL : store_open(path, err);
+	return instance_act_as_user(call->config, err) < 0 ? NULL : store_open(call->config->instance.state_dir, err);
 }
 
 static void print_flags(const struct cli_flag *flags)

@@ -36,7 +36,8 @@ struct invocation {
 /* A flag's value, "" for a switch that was given, or NULL. */
 const char *cli_flag(const struct invocation *call, const char *name);
 
-/* Opens the database for an administrative command, whether or not the server is running. */
+/* Opens the database for an administrative command, whether or not the server is running. The process is the
+ * service's user from then on, so open the operator's own files first. */
 struct store *cli_open_store(const struct invocation *call, struct error *err);
 
 /* Fails, and says so, when there is no such account. */

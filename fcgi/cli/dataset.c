@@ -38,12 +38,16 @@ static int download(const struct invocation *call, struct stored_dataset *set, s
 static int run_add(struct invocation *call, struct error *err)
 {
 	const char *path = cli_flag(call, "from"), *name = call->arguments[0];
-	auto_store struct store *store = cli_open_store(call, err);
 	auto_buffer struct buffer text = {0};
 	auto_import struct import import = {0};
 	struct stored_dataset *set = &import.set, old;
 
-	if (!store || (path ? records_read_file(path, &text, err) : download(call, set, &text, err)) < 0)
+	if ((path ? records_read_file(path, &text, err) : download(call, set, &text, err)) < 0)
+		return -1;
+
+	auto_store struct store *store = cli_open_store(call, err);
+
+	if (!store)
 		return -1;
 	if (path)
 		snprintf(set->source, sizeof set->source, "%s", path);

@@ -1,4 +1,5 @@
 #include "core/base/log.h"
+#include "core/base/scope.h"
 #include "core/job/claim.h"
 #include "fcgi/cli/cli.h"
 #include "fcgi/serve/supervisor.h"
@@ -6,6 +7,8 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #define FIRST_ACCOUNT "admin"
 
@@ -14,17 +17,38 @@ static void ignore_account(const struct account *account, void *context)
 	(void)account, (void)context;
 }
 
-/* Migrates before any role opens the database. Off loopback nobody could get in without a key, and a container has
- * no second terminal to make one in, so the first start makes one. */
-static int prepare_store(const struct supervisor *supervisor, const struct config *config, char key[KEY_TEXT_SIZE],
-			 struct error *err)
+/* Off loopback nobody could get in without a key, and a container has no second terminal to make one in, so the first
+ * start makes one. */
+static int add_first_account(const struct supervisor *supervisor, const struct config *config, char key[KEY_TEXT_SIZE],
+			     struct error *err)
 {
+	if (!*config->listen || supervisor->nginx.is_loopback)
+		return 0;
 	auto_store struct store *store = store_open(config->instance.state_dir, err);
 	int accounts = store ? account_list(store, ignore_account, NULL, err) : -1;
 
-	if (accounts == 1 && *config->listen && !supervisor->nginx.is_loopback)
+	if (accounts == 1)
 		return account_add(store, FIRST_ACCOUNT, key, err);
 	return accounts < 0 ? -1 : 0;
+}
+
+/* sd_notify(3), without libsystemd: every library is mapped into the root processes too. */
+static void notify_systemd(const char *state)
+{
+	const char *path = getenv("NOTIFY_SOCKET");
+	struct sockaddr_un address = {.sun_family = AF_UNIX};
+	size_t length = path ? strlen(path) : 0;
+
+	if (!length || length > sizeof address.sun_path)
+		return;
+	auto_close int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+	memcpy(address.sun_path, path, length);
+	if (*path == '@')
+		address.sun_path[0] = '\0';
+	if (sendto(fd, state, strlen(state), 0, (struct sockaddr *)&address,
+		   (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length)) < 0)
+		log_line("cannot tell systemd that the service is ready: %s", strerror(errno));
 }
 
 static void print_welcome(const struct supervisor *supervisor, const struct config *config, const char *new_key)
@@ -51,27 +75,44 @@ static void print_welcome(const struct supervisor *supervisor, const struct conf
 	printf("In verl:\n  reward_model.sandbox_fusion.url=http://%s%s/run_code\n\n", user, address);
 }
 
-static int serve(struct invocation *call, struct error *err)
+static int start(struct supervisor *supervisor, const struct invocation *call, struct error *err)
 {
-	static struct supervisor supervisor;
+	/* Migrates before any role opens the database. */
+	struct store *store = store_open(call->config->instance.state_dir, err);
 	struct service_status status = {0};
 	char key[KEY_TEXT_SIZE] = "";
 
-	log_set_role("serve");
-	if (supervisor_open(&supervisor, call->config, call->argv, err) < 0 ||
-	    prepare_store(&supervisor, call->config, key, err) < 0) {
-		supervisor_close(&supervisor);
+	if (!store)
 		return -1;
-	}
-	supervisor_start_roles(&supervisor);
-	if (service_status(call->config, "", &status, &status.problem) < 0 || !status.ready)
+	store_close(&store);
+	supervisor_start_roles(supervisor);
+	if (service_status(call->config, "", &status, &status.problem) < 0 || !status.ready) {
+		/* Before the first key is made, which would be lost with the failed start's log. */
+		if (cli_flag(call, "fail-fast"))
+			return error_set(err, 0, "nothing can run. %s", status.problem.text);
 		log_line("nothing can run, so requests get 503. %s", status.problem.text);
+	}
+	if (add_first_account(supervisor, call->config, key, err) < 0)
+		return -1;
 	if (status.ready || *key)
-		print_welcome(&supervisor, call->config, key);
+		print_welcome(supervisor, call->config, key);
 	fflush(stdout);
-	supervisor_run(&supervisor);
-	supervisor_close(&supervisor);
+	notify_systemd("READY=1");
 	return 0;
+}
+
+static int serve(struct invocation *call, struct error *err)
+{
+	static struct supervisor supervisor;
+
+	log_set_role("serve");
+	int status =
+		supervisor_open(&supervisor, call->config, call->argv, err) < 0 ? -1 : start(&supervisor, call, err);
+
+	if (status == 0)
+		supervisor_run(&supervisor);
+	supervisor_close(&supervisor);
+	return status;
 }
 
 const struct command serve_commands[] = {
@@ -80,7 +121,8 @@ const struct command serve_commands[] = {
 	 "run the service until SIGTERM",
 	 0,
 	 0,
-	 {{"listen", "HOST:PORT", "also run a private nginx there"}},
+	 {{"listen", "HOST:PORT", "also run a private nginx there"},
+	  {"fail-fast", NULL, "if no sandbox can start, say why and exit, instead of answering 503"}},
 	 serve},
 	{0},
 };

@@ -6,6 +6,8 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 
 static int print_usage(struct invocation *call, struct error *err)
 {
@@ -46,14 +48,41 @@ static int check_source(const struct invocation *call, struct error *err)
 	return access(path, F_OK) < 0 ? error_set(err, errno, "find the database %.200s", path) : 0;
 }
 
+static int write_copy(const struct invocation *call, const char *path, int fd, struct error *err)
+{
+	struct sql *target = store_backup_target(path, err);
+	auto_store struct store *store = target ? cli_open_store(call, err) : NULL;
+
+	return store_backup(store, target, fd, err);
+}
+
+/* Reading the database costs a process its privileges, and naming the copy needs them. */
+static int write_copy_in_child(const struct invocation *call, const char *path, int fd, struct error *err)
+{
+	struct error *shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	pid_t child = shared == MAP_FAILED ? -1 : fork();
+	int status;
+
+	if (child == 0)
+		_exit(write_copy(call, path, fd, shared) < 0);
+	if (child < 0 || waitpid(child, &status, 0) < 0)
+		status = error_set(err, errno, "start the copy");
+	else if (WIFSIGNALED(status))
+		status = error_set(err, 0, "the copy was stopped: %s", strsignal(WTERMSIG(status)));
+	else if (status)
+		status = error_set(err, 0, "%.*s", (int)sizeof shared->text - 1, shared->text);
+	if (shared != MAP_FAILED)
+		munmap(shared, sizeof *shared);
+	return status;
+}
+
 /* The copy gets its name only when it is whole, and never replaces a file. */
 static int back_up(struct invocation *call, struct error *err)
 {
 	const char *target = call->arguments[0];
-	auto_store struct store *store = check_source(call, err) < 0 ? NULL : cli_open_store(call, err);
 	char partial[PATH_MAX + 32];
 
-	if (!store)
+	if (check_source(call, err) < 0)
 		return -1;
 	if (access(target, F_OK) == 0)
 		return error_set(err, EEXIST, "write %.200s", target);
@@ -63,7 +92,7 @@ static int back_up(struct invocation *call, struct error *err)
 
 	if (fd < 0)
 		return error_set(err, errno, "write %.200s", target);
-	int status = store_backup(store, partial, err);
+	int status = write_copy_in_child(call, partial, fd, err);
 
 	/* Some network file systems can only do it with a link. */
 	if (status == 0 && (fsync(fd) < 0 || (renameat2(AT_FDCWD, partial, AT_FDCWD, target, RENAME_NOREPLACE) < 0 &&

@@ -9,6 +9,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <limits.h>
 #include <pwd.h>
 #include <sched.h>
@@ -16,25 +17,30 @@
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 
 #define PRIVATE_DIR HOST_RUN_DIR "/private"
 #define MOST_INSTANCES 1024
+#define STATE_DEPTH 8
 #define IN_SCOPE_VARIABLE "PROCTOR_IN_SCOPE"
 
-int instance_data_dir(const struct config *config, char path[CONFIG_PATH_SIZE], struct error *err)
+/* Opens STATE_DIR/data, creating it if need be. Never through a link: whoever owns STATE_DIR could aim one at /etc,
+ * and root would hand that over. */
+static int open_data_dir(const struct config *config, char path[CONFIG_PATH_SIZE], struct error *err)
 {
 	char given[CONFIG_PATH_SIZE + 8], real[PATH_MAX];
 
 	snprintf(given, sizeof given, "%s/data", config->state_dir);
 	if (io_make_parents(AT_FDCWD, given, 0755) < 0 || (mkdir(given, 0700) < 0 && errno != EEXIST) ||
-	    !realpath(given, real) || access(real, W_OK) < 0)
+	    access(given, W_OK) < 0 || !realpath(config->state_dir, real))
 		return error_set(err, errno, "use the state directory %.200s (run as root, or give --state-dir)",
 				 config->state_dir);
-	if (strlen(real) >= CONFIG_PATH_SIZE)
+	if (snprintf(path, CONFIG_PATH_SIZE, "%s/data", real) >= CONFIG_PATH_SIZE)
 		return error_set(err, ENAMETOOLONG, "use the state directory");
-	memcpy(path, real, strlen(real) + 1);
-	return 0;
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+	return fd < 0 ? error_set(err, errno, "open %.200s, which must be a directory and not a link", path) : fd;
 }
 
 /* Without an account of its own the service takes a uid that nothing else has, rather than sharing "nobody". */
@@ -49,10 +55,11 @@ static int choose_user(struct config *config, struct error *err)
 	return 0;
 }
 
-/* Commands may have made the database as root. Links are not followed, and files with a second name are left. */
+/* An operator may have put files there as root, restoring a backup. Links are not followed, and files with a second
+ * name are left. */
 static int hand_over(int dir_fd, const struct config *config, int depth)
 {
-	DIR *dir = fdopendir(dir_fd);
+	DIR *dir = fdopendir(openat(dir_fd, ".", O_RDONLY | O_CLOEXEC));
 	int status = dir ? 0 : -1;
 
 	for (struct dirent *entry; dir && status == 0 && (entry = readdir(dir));) {
@@ -64,7 +71,7 @@ static int hand_over(int dir_fd, const struct config *config, int depth)
 			continue;
 		status = fchownat(fd, "", config->instance.uid, config->instance.gid, AT_EMPTY_PATH);
 		if (status == 0 && S_ISDIR(st.st_mode) && strcmp(entry->d_name, ".") != 0 && depth > 0)
-			status = hand_over(openat(fd, ".", O_RDONLY | O_CLOEXEC), config, depth - 1);
+			status = hand_over(fd, config, depth - 1);
 	}
 	if (dir)
 		closedir(dir);
@@ -77,11 +84,10 @@ static int open_state(struct instance *instance, struct error *err)
 	char *path = config->instance.state_dir;
 	unsigned char hash[crypto_generichash_BYTES_MIN];
 
-	if (instance_data_dir(config, path, err) < 0)
+	if ((instance->lock_fd = open_data_dir(config, path, err)) < 0)
 		return -1;
 	crypto_generichash(hash, sizeof hash, (const unsigned char *)path, strlen(path), NULL, 0);
 	sodium_bin2hex(config->instance.id, sizeof config->instance.id, hash, 6);
-	instance->lock_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	/* A moment's patience, for a predecessor that has just been killed. */
 	for (int tries = 0; flock(instance->lock_fd, LOCK_EX | LOCK_NB) < 0; tries++) {
 		if (tries == 20)
@@ -89,9 +95,18 @@ static int open_state(struct instance *instance, struct error *err)
 		clock_sleep_us(50 * MS_US);
 	}
 	if ((mkdirat(instance->lock_fd, "prepared", 0755) < 0 && errno != EEXIST) ||
-	    hand_over(open(path, O_RDONLY | O_CLOEXEC), config, 8) < 0)
+	    hand_over(instance->lock_fd, config, STATE_DEPTH) < 0)
 		return error_set(err, errno, "set up %.200s", path);
 	return 0;
+}
+
+static int bind_directory(const char *from, const char *to)
+{
+	auto_close int fd = open(from, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	char source[32];
+
+	snprintf(source, sizeof source, "/proc/self/fd/%d", fd);
+	return fd < 0 ? -1 : mount(source, to, NULL, MS_BIND, NULL);
 }
 
 /* A tmpfs in our own mount namespace goes away however we die. The state directory is bound into it because the
@@ -106,13 +121,56 @@ static int mount_run_dir(struct config *config, struct error *err)
 	    mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0 ||
 	    mount("proctor", PRIVATE_DIR, "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, options) < 0 ||
 	    mkdir(PRIVATE_DIR "/root", 0700) < 0 || mkdir(PRIVATE_DIR "/state", 0700) < 0 ||
-	    mount(config->instance.state_dir, PRIVATE_DIR "/state", NULL, MS_BIND, NULL) < 0)
+	    bind_directory(config->instance.state_dir, PRIVATE_DIR "/state") < 0)
 		return error_set(err, 0,
 				 "namespaces: cannot make mounts (%s). Run as root with CAP_SYS_ADMIN; in a container, "
 				 "use --privileged",
 				 strerror(errno));
 	snprintf(config->instance.run_dir, CONFIG_PATH_SIZE, PRIVATE_DIR);
 	snprintf(config->instance.state_dir, CONFIG_PATH_SIZE, PRIVATE_DIR "/state");
+	return 0;
+}
+
+static bool anyone_can_reach(const char *path)
+{
+	char above[CONFIG_PATH_SIZE];
+	struct stat st;
+
+	memcpy(above, path, sizeof above);
+	for (char *slash; (slash = strrchr(above, '/')) && slash > above;) {
+		*slash = '\0';
+		if (stat(above, &st) < 0 || !(st.st_mode & S_IXOTH))
+			return false;
+	}
+	return true;
+}
+
+int instance_act_as_user(struct config *config, struct error *err)
+{
+	auto_close int fd = open_data_dir(config, config->instance.state_dir, err);
+	struct stat st;
+
+	if (fd < 0 || geteuid() != 0)
+		return fd < 0 ? -1 : 0;
+	if (fstat(fd, &st) < 0)
+		return error_set(err, errno, "use %.200s", config->instance.state_dir);
+	/* The owner, rather than `user`: the service may be running with a setting that this command was not given. */
+	config->instance.uid = st.st_uid;
+	config->instance.gid = st.st_gid;
+	if ((st.st_uid == 0 || st.st_gid == 0) && choose_user(config, err) < 0)
+		return -1;
+	uid_t uid = config->instance.uid = st.st_uid ?: config->instance.uid;
+	gid_t gid = config->instance.gid;
+
+	if (hand_over(fd, config, STATE_DEPTH) < 0)
+		return error_set(err, errno, "give %.200s to uid %u", config->instance.state_dir, uid);
+	/* Where mounts are not allowed, the plain path may do after all. */
+	if (!anyone_can_reach(config->instance.state_dir))
+		mount_run_dir(config, &(struct error){0});
+	/* Not dumpable, so that the service cannot reach what this process has open. */
+	if (setgroups(0, NULL) < 0 || setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0 ||
+	    prctl(PR_SET_DUMPABLE, 0) < 0)
+		return error_set(err, errno, "become uid %u", uid);
 	return 0;
 }
 

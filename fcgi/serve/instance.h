@@ -12,8 +12,9 @@ struct instance {
 	bool owns_temporary_dir;
 };
 
-/* Creates STATE_DIR/data if need be. That is the service's own, so the directory above can be anybody's. */
-int instance_data_dir(const struct config *config, char path[CONFIG_PATH_SIZE], struct error *err);
+/* For an administrative command. Creates STATE_DIR/data if need be, sets config->instance.state_dir, and gives up root
+ * for good to become that directory's owner: a worker that was taken over may have left anything there. */
+int instance_act_as_user(struct config *config, struct error *err);
 
 /* Fills in config->instance. A missing protection is not an error here: it goes into config->instance.problem,
  * so that the service can say what to fix. `argv` is run again in a delegated cgroup where that is needed. */
