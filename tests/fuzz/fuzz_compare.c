@@ -1,0 +1,98 @@
+/* Comparison of a program's output, against plain models of each mode. Fields: the output, and the expected one. */
+#include "datasets/json/json.h"
+#include "datasets/judge/compare.h"
+#include "datasets/judge/number.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <math.h>
+
+#define TOLERANCE 1e-3
+
+/* The one spelling of all the texts that the mode takes for the same. */
+static struct bytes normal_form(struct pool *pool, struct bytes text, enum compare_mode mode)
+{
+	struct buffer form = {0};
+	struct bytes part;
+
+	if (mode == COMPARE_EXACT)
+		return text;
+	while (mode == COMPARE_TOKENS ? bytes_next_word(&text, &part) : text_next_line(&text, &part)) {
+		part = mode == COMPARE_LINES ? text_trim_end(part) : text_trim(part);
+		if (!part.size && (mode == COMPARE_NONBLANK || (mode == COMPARE_TRIMMED && !form.size)))
+			continue;
+		text_append(&form, part);
+		buffer_append_text(&form, "\n");
+	}
+	return text_trim_end(pool_keep(pool, &form));
+}
+
+static bool are_close(double got, double want, double tolerance)
+{
+	return got == want || fabs(got - want) <= (tolerance * 1.001 + 1e-15) * fmax(fabs(want), 1);
+}
+
+static bool is_number(json_object *value)
+{
+	return json_object_is_type(value, json_type_int) || json_object_is_type(value, json_type_double);
+}
+
+static bool same_value(json_object *got, json_object *want)
+{
+	if (is_number(got) && is_number(want))
+		return are_close(json_object_get_double(got), json_object_get_double(want), 0);
+	if (json_object_is_type(got, json_type_array) && json_object_is_type(want, json_type_array)) {
+		for (size_t i = 0; i < json_object_array_length(want); i++)
+			if (!same_value(json_object_array_get_idx(got, i), json_object_array_get_idx(want, i)))
+				return false;
+		return json_object_array_length(got) == json_object_array_length(want);
+	}
+	if (!json_object_is_type(got, json_type_object) || !json_object_is_type(want, json_type_object))
+		return json_object_equal(got, want);
+	json_object_object_foreach (want, key, member) {
+		/* Keys that differ only in their lone surrogates have become one. */
+		if (!strstr(key, "\xEF\xBF\xBD") && !same_value(json_object_object_get(got, key), member))
+			return false;
+	}
+	return json_object_object_length(got) == json_object_object_length(want);
+}
+
+static bool parse(struct bytes text, json_object **value)
+{
+	auto_buffer struct buffer copy = {0};
+
+	text_append(&copy, text);
+	return json_parse(&copy, &(struct json_limits){64, 10000}, value, &(struct json_problem){0}) == 0;
+}
+
+static void check_json(struct bytes actual, struct bytes expected)
+{
+	auto_json json_object *got = NULL, *want = NULL;
+
+	if (!compare_json(actual, expected, (struct tolerance){0}))
+		return;
+	REQUIRE(compare_json(actual, expected, (struct tolerance){TOLERANCE, TOLERANCE}));
+	if (parse(actual, &got) && parse(expected, &want))
+		REQUIRE(same_value(got, want));
+}
+
+int LLVMFuzzerTestOneInput(const char *data, size_t size)
+{
+	auto_pool struct pool pool = {0};
+	struct bytes rest = {data, size}, actual = fuzz_field(&pool, &rest), expected = fuzz_field(&pool, &rest);
+	struct tolerance tolerance = {TOLERANCE, TOLERANCE};
+
+	for (enum compare_mode mode = COMPARE_LINES; mode <= COMPARE_NONBLANK; mode++) {
+		struct comparison strict = {.mode = mode};
+		struct bytes form = normal_form(&pool, actual, mode);
+		bool same = compare_text(actual, expected, &strict);
+
+		REQUIRE(same == bytes_equal(form, normal_form(&pool, expected, mode)));
+		REQUIRE(compare_text(form, actual, &strict));
+		REQUIRE(compare_text(actual, expected, &(struct comparison){mode, tolerance, true}) || !same);
+	}
+	if (numbers_match(actual, expected, tolerance))
+		REQUIRE(are_close(strtod(text_string(&pool, actual), NULL), strtod(text_string(&pool, expected), NULL),
+				  TOLERANCE));
+	check_json(actual, expected);
+	return 0;
+}

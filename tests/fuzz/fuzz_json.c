@@ -1,0 +1,66 @@
+/* The pass before json-c, checked against json-c itself and against the judge's separate reader. */
+#include "datasets/json/scan.h"
+#include "datasets/judge/compare.h"
+#include "tests/fuzz/fuzz.h"
+
+static const struct json_limits limits = {6, 24};
+
+static int parse(struct bytes text, json_object **value, struct json_problem *problem)
+{
+	auto_buffer struct buffer copy = {0};
+
+	text_append(&copy, text);
+	return json_parse(&copy, &limits, value, problem);
+}
+
+static bool scans(struct bytes text)
+{
+	auto_buffer struct buffer copy = {0};
+
+	text_append(&copy, text);
+	return json_scan(&copy, &limits, &(bool){false}, &(struct json_problem){0}) == 0;
+}
+
+static int64_t count_containers(json_object *value, int64_t depth)
+{
+	int64_t count = 1;
+
+	if (json_object_is_type(value, json_type_array)) {
+		for (size_t i = 0; i < json_object_array_length(value); i++)
+			count += count_containers(json_object_array_get_idx(value, i), depth + 1);
+	} else if (json_object_is_type(value, json_type_object)) {
+		json_object_object_foreach (value, key, member) {
+			REQUIRE(fuzz_is_utf8(bytes_of(key)));
+			count += count_containers(member, depth + 1);
+		}
+	} else {
+		return 0;
+	}
+	REQUIRE(depth <= limits.depth);
+	return count;
+}
+
+int LLVMFuzzerTestOneInput(const char *data, size_t size)
+{
+	struct bytes text = {data, size};
+	auto_json json_object *value = NULL, *again = NULL;
+	struct json_problem problem;
+	bool accepted = parse(text, &value, &problem) == 0;
+
+	REQUIRE(accepted == scans(text));
+	if (!accepted) {
+		REQUIRE(!value && *problem.reason && problem.offset <= size);
+		return 0;
+	}
+	struct bytes written = bytes_of(json_object_to_json_string(value));
+
+	REQUIRE(fuzz_is_utf8(text) && fuzz_is_utf8(written));
+	REQUIRE(count_containers(value, 1) <= limits.containers);
+	REQUIRE(parse(written, &again, &problem) == 0);
+	REQUIRE(text_is(written, json_object_to_json_string(again)));
+
+	/* The judge's reader refuses repeated keys, and keeps the lone surrogates that this one replaces. */
+	if (compare_json(text, text, (struct tolerance){0}) && !text_has(written, "\xEF\xBF\xBD"))
+		REQUIRE(compare_json(written, text, (struct tolerance){0}));
+	return 0;
+}

@@ -1,0 +1,111 @@
+/* Whole requests: routing, keys, queries and every route's validation, on a real database. There is no scheduler,
+ * so a request that would run code gets 503. Fields: the method, the path, the query, a body and an Authorization. */
+#include "datasets/json/json.h"
+#include "fcgi/http/request.h"
+#include "store/store.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <sodium.h>
+
+static struct store *open_store(void)
+{
+	static struct store *store;
+	struct config *config = fuzz_config();
+
+	if (store)
+		return store;
+	snprintf(config->instance.run_dir, CONFIG_PATH_SIZE, "%s/proctor-fuzz-XXXXXX", getenv("TMPDIR") ?: "/tmp");
+	REQUIRE(sodium_init() >= 0 && mkdtemp(config->instance.run_dir));
+	memcpy(config->instance.state_dir, config->instance.run_dir, CONFIG_PATH_SIZE);
+	store = store_open(config->instance.state_dir, &(struct error){0});
+	REQUIRE(store);
+	return store;
+}
+
+static void end_input(FCGX_Stream *stream)
+{
+	stream->isClosed = true;
+}
+
+/* libfcgi writes into the buffer's spare room, and calls this when that is full. */
+static void take_output(FCGX_Stream *stream, int closing)
+{
+	struct buffer *reply = stream->data;
+
+	(void)closing;
+	if (stream->wrNext)
+		buffer_grew(reply, (size_t)((char *)stream->wrNext - reply->data) - reply->size);
+	stream->wrNext = (unsigned char *)buffer_reserve(reply, 4096);
+	stream->stop = stream->wrNext + 4096;
+}
+
+static void check_problems(json_object *problems)
+{
+	REQUIRE(json_object_is_type(problems, json_type_array) && json_object_array_length(problems) > 0);
+	for (size_t i = 0; i < json_object_array_length(problems); i++) {
+		json_object *problem = json_object_array_get_idx(problems, i);
+
+		REQUIRE(json_object_is_type(json_object_object_get(problem, "loc"), json_type_array));
+		REQUIRE(json_object_get_string_len(json_object_object_get(problem, "msg")) > 0);
+		REQUIRE(json_object_get_string_len(json_object_object_get(problem, "type")) > 0);
+	}
+}
+
+static void check_reply(int status, struct bytes reply)
+{
+	struct bytes head = text_before(reply, "\r\n\r\n");
+	auto_buffer struct buffer body = {0};
+	auto_json json_object *value = NULL;
+
+	REQUIRE(text_starts(head, "Status: ") && strtol(head.data + strlen("Status: "), NULL, 10) == status);
+	REQUIRE(status >= 200 && (status < 500 || status == 503));
+	text_append(&body, text_after(reply, "\r\n\r\n"));
+	REQUIRE(strtoull(text_after(head, "Content-Length: ").data, NULL, 10) == body.size);
+	if (status / 100 == 3 || (status < 300 && !text_has(head, "application/json")))
+		return;
+	REQUIRE(json_parse(&body, &(struct json_limits){256, INT32_MAX}, &value, &(struct json_problem){0}) == 0);
+	if (status == 422)
+		check_problems(json_object_object_get(value, "detail"));
+	else if (status >= 400)
+		REQUIRE(json_object_get_string_len(json_object_object_get(value, "code")) > 0);
+	/* Only a missing part of the service may be blamed on the service. */
+	if (status == 503)
+		REQUIRE(text_ends(json_bytes(json_object_object_get(value, "code")), "_unavailable"));
+}
+
+static char *parameter(struct pool *pool, const char *name, struct bytes value)
+{
+	return (char *)text_fill(pool, "{}={}", bytes_of(name), value).data;
+}
+
+int LLVMFuzzerTestOneInput(const char *data, size_t size)
+{
+	auto_pool struct pool pool = {0};
+	auto_buffer struct buffer reply = {0};
+	struct bytes rest = {data, size}, method = fuzz_field(&pool, &rest), path = fuzz_field(&pool, &rest);
+	struct bytes query = fuzz_field(&pool, &rest), body = fuzz_field(&pool, &rest);
+	char length[64];
+	char *parameters[] = {parameter(&pool, "REQUEST_METHOD", method),
+			      parameter(&pool, "DOCUMENT_URI", text_fill(&pool, "/{}", path)),
+			      parameter(&pool, "QUERY_STRING", query),
+			      parameter(&pool, "HTTP_AUTHORIZATION", rest),
+			      "HTTP_HOST=localhost",
+			      "PROCTOR_LOOPBACK=1",
+			      length,
+			      NULL};
+	FCGX_Stream in = {.rdNext = (unsigned char *)body.data,
+			  .stop = (unsigned char *)text_end(body),
+			  .isReader = true,
+			  .fillBuffProc = end_input};
+	FCGX_Stream out = {.emptyBuffProc = take_output, .data = &reply};
+	struct request request = {.fcgi = {.in = &in, .out = &out, .envp = parameters, .ipcFd = -1},
+				  .config = fuzz_config(),
+				  .store = open_store()};
+
+	snprintf(length, sizeof length, "CONTENT_LENGTH=%zu", body.size);
+	take_output(&out, false);
+	request_serve(&request);
+	take_output(&out, true);
+	check_reply(request.status, buffer_bytes(&reply));
+	return 0;
+}
