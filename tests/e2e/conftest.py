@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from harness import Server
+from harness import SANITIZED, SANITIZER_REPORTS, Server
 
 ALWAYS_INSTALLED = ("python", "c", "cpp", "bash", "nodejs", "typescript", "java", "go", "jupyter")
 
@@ -14,6 +14,18 @@ def pytest_addoption(parser):
 def pytest_sessionstart():
     if os.geteuid() != 0:
         pytest.exit("sandboxes need root: use `make test`", 2)
+
+
+@pytest.fixture(autouse=SANITIZED)
+def no_sanitizer_report():
+    """Fails the test during which a report appeared."""
+    def reports():
+        return SANITIZER_REPORTS.read_bytes()[8:].partition(b"\0")[0]
+
+    before = len(reports())
+    yield
+    if report := reports()[before:]:
+        pytest.fail(report.decode(errors="replace"), pytrace=False)
 
 
 @pytest.fixture(scope="session")

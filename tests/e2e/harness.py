@@ -1,6 +1,7 @@
 """Starts a real service, with its private nginx, and looks at what it holds on the host."""
 
 import base64
+import contextlib
 import glob
 import os
 import shutil
@@ -18,6 +19,9 @@ ROOT = Path(__file__).resolve().parents[2]
 PROCTOR = os.environ.get("PROCTOR", str(ROOT / "build" / "proctor"))
 # How much slower than real hardware this machine is; emulation sets it.
 SLOWNESS = float(os.environ.get("PROCTOR_TEST_SLOWNESS", "1"))
+# Where every process of a build with sanitizers writes their reports; see tests/sanitize/reports.c.
+SANITIZER_REPORTS = Path(PROCTOR).with_name("reports")
+SANITIZED = SANITIZER_REPORTS.exists()
 
 
 def free_port():
@@ -54,6 +58,14 @@ def read_proc(pid, name):
 def status_field(pid, name):
     lines = [line for line in read_proc(pid, "status").splitlines() if line.startswith(name + ":")]
     return lines[0].split()[1:] if lines else []
+
+
+def open_files(pids):
+    links = []
+    for fd in [fd for pid in pids for fd in glob.glob(f"/proc/{pid}/fd/*")]:
+        with contextlib.suppress(OSError):
+            links.append(os.readlink(fd))
+    return links
 
 
 def is_alive(pid):
@@ -153,7 +165,7 @@ class Server(Client):
             return any(words in self.log()[seen:] for words in ("is ready", "nothing can run"))
 
         wait_until(started, "the service to start")
-        links = [os.readlink(fd) for pid in self.pids("spawner") for fd in glob.glob(f"/proc/{pid}/fd/*")]
+        links = open_files(self.pids("spawner"))
         self.cgroups = sorted({link for link in links if link.startswith("/sys/fs/cgroup")})
         return self
 
@@ -167,7 +179,11 @@ class Server(Client):
         shutil.rmtree(self.directory)
 
     def __enter__(self):
-        return self.start()
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(self.close)
+            self.start()
+            on_failure.pop_all()
+        return self
 
     def __exit__(self, *_):
         self.close()
@@ -210,13 +226,7 @@ class Server(Client):
         kept = ("mnt:", "/memfd:files", "/memfd:output", "/state/proctor.db")
         counts = {}
         for role in ("worker", "scheduler", "spawner", "housekeeper"):
-            links = []
-            for fd in [fd for pid in self.pids(role) for fd in glob.glob(f"/proc/{pid}/fd/*")]:
-                try:
-                    links.append(os.readlink(fd))
-                except OSError:
-                    pass
-            counts[role] = sum(not any(mark in link for mark in kept) for link in links)
+            counts[role] = sum(not any(mark in link for mark in kept) for link in open_files(self.pids(role)))
         # The spawner has a socket for each warm interpreter.
         counts["spawner"] -= len(self.pids("warm"))
         return counts
