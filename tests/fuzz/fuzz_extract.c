@@ -59,7 +59,7 @@ static void check_braces(struct pool *pool, struct bytes answer)
 	size_t end = braces_end(answer);
 	struct java_type type;
 
-	REQUIRE(end == TEXT_ABSENT || (end <= answer.size && answer.data[end - 1] == '}'));
+	REQUIRE(end == TEXT_ABSENT || (end <= answer.size && text_ends(text_until(answer, end), "}")));
 	check_derived(natural_java(pool, answer), answer);
 	check_derived(java_imports(pool, answer), answer);
 	check_derived(extract_merge_go(pool, answer), answer);
