@@ -47,7 +47,7 @@ def need_language(server, pytestconfig):
     def need(language):
         if language in ALWAYS_INSTALLED:
             return
-        if not pytestconfig.getoption("--all-languages"):
+        if not pytestconfig.getoption("all_languages", False):
             pytest.skip("left to `make test-languages`")
         reply = server.post("execute", {"code": "", "language": language, "timeout": 0})
         if reply.status_code == 503:

@@ -49,7 +49,7 @@ def test_cell_timeout_ends_one_cell(server):
     ("while True: pass", "time_limit"),
 ])
 def test_losing_the_kernel_fails_the_request(server, pytestconfig, cell, reason):
-    if reason == "time_limit" and not pytestconfig.getoption("--all-languages"):
+    if reason == "time_limit" and not pytestconfig.getoption("all_languages", False):
         pytest.skip("takes 10 s, so is left to `make test-languages`")
     reply = run(server, "open('out', 'w')", cell, memory_limit_MB=256, total_timeout=0.1, fetch_files=["out"])
     assert (reply["status"], reply["driver"]["reason"], reply["cells"], reply["files"]) == ("Failed", reason, [], {})

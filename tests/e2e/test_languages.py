@@ -13,7 +13,7 @@ RUNNERS = {"pytest", "junit", "jest", "go_test", "ruby"}
 
 
 def pytest_generate_tests(metafunc):
-    everything = metafunc.config.getoption("--all-languages")
+    everything = metafunc.config.getoption("all_languages", False)
     kind = getattr(metafunc.function, "kind", "right")
     metafunc.parametrize("language", [name for name, programs in PROGRAMS.items()
                                       if (everything or name in ALWAYS_INSTALLED) and getattr(programs, kind)])

@@ -76,7 +76,7 @@ def test_each_gpu_has_one_job_at_a_time(gpu_server):
 
 
 def test_nvcc_builds_a_project_and_reports_errors(gpu_server, pytestconfig):
-    if not pytestconfig.getoption("--all-languages"):
+    if not pytestconfig.getoption("all_languages", False):
         pytest.skip("left to `make test-languages`")
     built, broken = in_parallel(lambda source: run_cuda(gpu_server, source), [KERNEL, KERNEL + "oops"])
     assert (built["status"], built["run_result"]["stdout"]) == ("Success", "no device\n"), built
