@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #define LONGEST_LINE 4096
+#define NO_BREAK_SPACE "\xC2\xA0"
 
 struct parse {
 	struct bytes rest;
@@ -78,6 +79,15 @@ void option_set_defaults(const struct option_spec *table, void *target)
 			abort();
 }
 
+/* With its ending, which is LF, CRLF or CR. */
+static size_t line_length(struct bytes text)
+{
+	for (size_t i = 0; i < text.size; i++)
+		if (text.data[i] == '\n' || (text.data[i] == '\r' && (i + 1 == text.size || text.data[i + 1] != '\n')))
+			return i + 1;
+	return text.size;
+}
+
 /* Feeds inih a line at a time, because it tells its handler neither the line's number nor its indentation. */
 static char *next_line(char *line, int size, void *context)
 {
@@ -85,8 +95,7 @@ static char *next_line(char *line, int size, void *context)
 
 	if (!parse->rest.size || parse->failed_line)
 		return NULL;
-	const char *newline = memchr(parse->rest.data, '\n', parse->rest.size);
-	size_t length = newline ? (size_t)(newline - parse->rest.data) + 1 : parse->rest.size;
+	size_t length = line_length(parse->rest);
 
 	parse->line++;
 	if (length >= (size_t)size || memchr(parse->rest.data, '\0', length)) {
@@ -99,6 +108,24 @@ static char *next_line(char *line, int size, void *context)
 	parse->indented = isblank((unsigned char)line[0]);
 	parse->rest = (struct bytes){parse->rest.data + length, parse->rest.size - length};
 	return line;
+}
+
+/* What other formats or a web page leave in a line, and what would silently become part of a name or a command. */
+static int check_typing(const char *name, const char *value, struct error *err)
+{
+	bool quoted = false, commented = false;
+
+	if (strstr(name, NO_BREAK_SPACE) || strstr(value, NO_BREAK_SPACE))
+		return error_set(err, 0, "the line has a no-break space (U+00A0): type a plain one");
+	for (const char *at = value; *at; at++) {
+		quoted ^= *at == '\'';
+		commented |= !quoted && at > value && isblank((unsigned char)at[-1]) && *at == '#' &&
+			     isblank((unsigned char)at[1]);
+	}
+	if (commented || (*value == '"' && strchr(value + 1, '"') == value + strlen(value) - 1))
+		return error_set(err, 0, "%s: write the value without quotes, and a comment on a line of its own",
+				 name);
+	return 0;
 }
 
 static int take_value(void *context, const char *section, const char *name, const char *value)
@@ -116,7 +143,8 @@ static int take_value(void *context, const char *section, const char *name, cons
 	buffer_append_text(&parse->value, value);
 	if (target && parse->value.failed)
 		error_set(parse->err, ENOMEM, "read %s", name);
-	else if (target && option_set(parse->table, target, name, parse->value.data, parse->err) == 0)
+	else if (target && check_typing(name, value, parse->err) == 0 &&
+		 option_set(parse->table, target, name, parse->value.data, parse->err) == 0)
 		return 1;
 	parse->failed_line = parse->line;
 	return 0;
