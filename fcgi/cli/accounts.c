@@ -190,36 +190,87 @@ static int revoke_key(struct invocation *call, struct error *err)
 }
 
 const struct command account_commands[] = {
-	{"account add", "NAME", "create an account and print its first key", 1, 1, {{0}}, add_account},
-	{"account list", "", "list the accounts", 0, 0, {{0}}, list_accounts},
+	{"account add",
+	 "NAME",
+	 "create an account and print its first key\n"
+	 "The key has the scope `full`. Only its hash is stored, so it is never shown again.\n"
+	 "  export PROCTOR_KEY=$(sudo proctor account add training)",
+	 1,
+	 1,
+	 {{0}},
+	 add_account},
+	{"account list",
+	 "",
+	 "list the accounts\n"
+	 "A dash is a limit that is left to the configuration. `local` serves the requests that have no key.",
+	 0,
+	 0,
+	 {{0}},
+	 list_accounts},
 	{"account set",
 	 "NAME KEY=VALUE...",
-	 "change an account's plan; `account show` lists the keys",
+	 "change an account's plan; `account show` lists the keys\n"
+	 "The change takes effect at once. A limit of 0 is left to the configuration.\n"
+	 "  sudo proctor account set training max_concurrency=8",
 	 2,
 	 -1,
 	 {{0}},
 	 set_account},
-	{"account show", "NAME", "print an account's plan and balance", 1, 1, {{0}}, show_account},
+	{"account show",
+	 "NAME",
+	 "print an account's plan and balance\n"
+	 "Each line is in the form that `account set` takes.",
+	 1,
+	 1,
+	 {{0}},
+	 show_account},
 	{"account credit",
 	 "NAME MICROS",
-	 "add to the balance, in millionths, and print it",
+	 "add to the balance, in millionths, and print it\n"
+	 "A negative amount takes away, and goes after `--`.\n"
+	 "  sudo proctor account credit training 5000000 --note 'invoice 17'",
 	 2,
 	 2,
 	 {{"note", "TEXT", "shown on the account's statement"}},
 	 credit_account},
-	{"account disable", "NAME", "refuse all of an account's requests", 1, 1, {{0}}, disable_account},
+	{"account disable",
+	 "NAME",
+	 "refuse all of an account's requests\n"
+	 "Its keys and records stay. To undo it:\n"
+	 "  sudo proctor account set NAME disabled=false",
+	 1,
+	 1,
+	 {{0}},
+	 disable_account},
 	{0},
 };
 
 const struct command key_commands[] = {
 	{"key add",
 	 "ACCOUNT",
-	 "print a new key",
+	 "print a new key\n"
+	 "A `run` key runs and judges code. A `full` key also reads records and changes settings. An `operator` key "
+	 "also reads metrics.\n"
+	 "  sudo proctor key add training --scope run",
 	 1,
 	 1,
-	 {{"scope", "SCOPE", "run, full (the default) or operator"}},
+	 {{"scope", "run|full|operator", "what the key may do (default: full)"}},
 	 add_key},
-	{"key list", "[ACCOUNT]", "list keys by their prefixes", 0, 1, {{0}}, list_keys},
-	{"key revoke", "PREFIX", "revoke a key, given its prefix or all of it", 1, 1, {{0}}, revoke_key},
+	{"key list",
+	 "[ACCOUNT]",
+	 "list keys by their prefixes\n"
+	 "Revoked keys are listed too. The keys themselves are not stored.",
+	 0,
+	 1,
+	 {{0}},
+	 list_keys},
+	{"key revoke",
+	 "PREFIX",
+	 "revoke a key, given its prefix or all of it\n"
+	 "It takes effect at once, and cannot be undone. `key list` shows the prefixes.",
+	 1,
+	 1,
+	 {{0}},
+	 revoke_key},
 	{0},
 };

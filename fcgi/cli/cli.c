@@ -2,13 +2,15 @@
 
 #include "core/base/buffer.h"
 #include "core/base/scope.h"
+#include "fcgi/cli/help.h"
 #include "fcgi/serve/instance.h"
+#include "fcgi/version.h"
 
 #include <stdio.h>
 
 static const struct command *const command_lists[] = {
 	serve_commands,   doctor_commands, run_commands,     account_commands, key_commands,
-	dataset_commands, eval_commands,   runtime_commands, usage_commands,
+	dataset_commands, eval_commands,   runtime_commands, usage_commands,   help_commands,
 };
 
 enum {
@@ -16,13 +18,15 @@ enum {
 	COMMON_CONFIG,
 	COMMON_SET,
 	COMMON_HELP,
+	COMMON_VERSION,
 };
 
-static const struct cli_flag common_flags[CLI_MAX_FLAGS] = {
+const struct cli_flag cli_common_flags[CLI_MAX_FLAGS] = {
 	[COMMON_STATE_DIR] = {"state-dir", "DIR", "where the database is (default: /var/lib/proctor)"},
 	[COMMON_CONFIG] = {"config", "FILE", "the configuration (default: /etc/proctor/proctor.conf, if it exists)"},
 	[COMMON_SET] = {"set", "KEY=VALUE", "override one configuration key; may be repeated"},
-	[COMMON_HELP] = {"help", NULL, "show this"},
+	[COMMON_HELP] = {"help", NULL, "describe the command"},
+	[COMMON_VERSION] = {"version", NULL, "print the version"},
 };
 
 /* The command line, sorted into words and options. */
@@ -53,40 +57,36 @@ struct store *cli_open_store(const struct invocation *call, struct error *err)
 	return instance_act_as_user(call->config, err) < 0 ? NULL : store_open(call->config->instance.state_dir, err);
 }
 
-static void print_flags(const struct cli_flag *flags)
+const struct command *cli_next_command(const struct command *previous)
 {
-	for (const struct cli_flag *flag = flags; flag < flags + CLI_MAX_FLAGS && flag->name; flag++)
-		printf("  --%s %-*s %s\n", flag->name, 22 - (int)strlen(flag->name), flag->value ? flag->value : "",
-		       flag->help);
+	bool is_next = !previous;
+
+	for (size_t i = 0; i < COUNT(command_lists); i++)
+		for (const struct command *command = command_lists[i]; command->name; command++) {
+			if (is_next)
+				return command;
+			is_next = command == previous;
+		}
+	return NULL;
 }
 
-/* Lists the commands whose first word is `group`, or all when there is no such command. */
-static void print_commands(FILE *out, const char *group)
+const struct command *cli_find_command(char **words, int count)
 {
-	int listed = 0;
-
-	fprintf(out, "Usage: proctor COMMAND [OPTION]...\n\n");
-	for (int pass = 0; pass < 2 && !listed; pass++)
-		for (size_t i = 0; i < COUNT(command_lists); i++)
-			for (const struct command *command = command_lists[i]; command->name; command++)
-				if (pass || bytes_equal(bytes_of(group),
-							(struct bytes){command->name, strcspn(command->name, " ")}))
-					listed += fprintf(out, "  %s %-*s %s\n", command->name,
-							  32 - (int)strlen(command->name), command->arguments,
-							  command->summary);
-	fprintf(out, "\n`proctor COMMAND --help` lists a command's options.\n");
-}
-
-static const struct command *find_command(char **words, int count)
-{
+	const struct command *command = NULL;
 	char name[128];
 
 	snprintf(name, sizeof name, "%s%s%s", words[0], count > 1 ? " " : "", count > 1 ? words[1] : "");
-	for (size_t i = 0; i < COUNT(command_lists); i++)
-		for (const struct command *command = command_lists[i]; command->name; command++)
-			if (strcmp(command->name, name) == 0)
-				return command;
-	return NULL;
+	while ((command = cli_next_command(command)) && strcmp(command->name, name) != 0)
+		;
+	return command;
+}
+
+const struct cli_flag *cli_find_flag(const struct command *command, struct bytes name)
+{
+	int own = command ? find_flag(command->flags, name.data, name.size) : -1;
+	int common = find_flag(cli_common_flags, name.data, name.size);
+
+	return own >= 0 ? &command->flags[own] : common >= 0 ? &cli_common_flags[common] : NULL;
 }
 
 /* Reads the option at **next, and its value, which may be the next word. */
@@ -98,9 +98,9 @@ static int take_option(char ***next, struct line *line, struct invocation *call,
 	int index = find_flag(own, name, length);
 	bool is_own = own && index >= 0;
 
-	if (!is_own && (index = find_flag(common_flags, name, length)) < 0)
+	if (!is_own && (index = find_flag(cli_common_flags, name, length)) < 0)
 		return error_set(err, 0, "unknown option '%.*s'", (int)strcspn(**next, "="), **next);
-	const struct cli_flag *flag = is_own ? &own[index] : &common_flags[index];
+	const struct cli_flag *flag = is_own ? &own[index] : &cli_common_flags[index];
 	const char *value = name[length] ? name + length + 1 : flag->value ? *++*next : "";
 
 	if (!value || (!flag->value && name[length]))
@@ -124,7 +124,7 @@ static int parse(char **argv, struct line *line, struct invocation *call, struct
 		} else {
 			line->words[line->word_count++] = *next;
 			if (!call->command && line->word_count <= 2 &&
-			    (call->command = find_command(line->words, line->word_count)))
+			    (call->command = cli_find_command(line->words, line->word_count)))
 				line->word_count = 0;
 		}
 	}
@@ -166,18 +166,20 @@ int cli_main(int argc, char **argv)
 	struct invocation call = {.argv = argv};
 	struct error err = {.text = "out of memory"};
 
+	if (argc > 1 && strcmp(argv[1], COMPLETE_COMMAND) == 0)
+		return complete_main(argv + 2, argc - 2);
 	if (!words || !overrides || parse(argv, &line, &call, &err) < 0)
 		return complain(&err, EXIT_USAGE);
 	const struct command *command = call.command;
 
+	if (line.common[COMMON_VERSION])
+		return puts("proctor " PROCTOR_VERSION) < 0;
 	if (!command) {
-		print_commands(line.common[COMMON_HELP] ? stdout : stderr, words[0] ? words[0] : "");
+		help_print_commands(line.common[COMMON_HELP] ? stdout : stderr, words[0] ? words[0] : "");
 		return line.common[COMMON_HELP] ? 0 : EXIT_USAGE;
 	}
 	if (line.common[COMMON_HELP]) {
-		printf("Usage: proctor %s [OPTION]... %s\n%s\n\n", command->name, command->arguments, command->summary);
-		print_flags(command->flags);
-		print_flags(common_flags);
+		help_print_command(command);
 		return 0;
 	}
 	if (call.argument_count < command->min_arguments ||

@@ -1,6 +1,7 @@
 /* The commands, and the options that they share. */
 #pragma once
 
+#include "core/base/buffer.h"
 #include "core/config/config.h"
 #include "store/accounts.h"
 
@@ -9,7 +10,7 @@
 
 struct cli_flag {
 	const char *name;
-	const char *value; /* what the help calls its value; NULL for a switch */
+	const char *value; /* what the help calls its value; NULL for a switch. Completion knows LANGUAGE and a|b */
 	const char *help;
 };
 
@@ -17,7 +18,10 @@ struct invocation;
 
 struct command {
 	const char *name; /* one word or two */
-	const char *arguments, *summary;
+	const char *arguments;
+	/* One line. Further ones are paragraphs for --help and the manual; those that start with two spaces, examples.
+	 */
+	const char *summary;
 	int min_arguments, max_arguments; /* -1: any number */
 	struct cli_flag flags[CLI_MAX_FLAGS];
 	/* Returns the exit status; or -1 with *err set, which is printed and exits with 1. */
@@ -43,8 +47,17 @@ struct store *cli_open_store(const struct invocation *call, struct error *err);
 /* Fails, and says so, when there is no such account. */
 int cli_find_account(struct store *store, const char *name, struct account *account, struct error *err);
 
+/* Walks the commands: pass NULL first, then the previous one. */
+const struct command *cli_next_command(const struct command *previous);
+const struct command *cli_find_command(char **words, int count);
+
+/* Among the common flags, and the command's own unless that is NULL. */
+const struct cli_flag *cli_find_flag(const struct command *command, struct bytes name);
+extern const struct cli_flag cli_common_flags[CLI_MAX_FLAGS];
+
 int cli_main(int argc, char **argv);
 
 /* Each list ends with a NULL name. */
+extern const struct command help_commands[];
 extern const struct command serve_commands[], doctor_commands[], run_commands[], account_commands[], key_commands[];
 extern const struct command dataset_commands[], eval_commands[], runtime_commands[], usage_commands[];

@@ -214,7 +214,11 @@ static int run_check(struct invocation *call, struct error *err)
 const struct command dataset_commands[] = {
 	{"dataset add",
 	 "NAME",
-	 "Download humaneval or mbpp, or import a file of problems",
+	 "download humaneval or mbpp, or import a file of problems\n"
+	 "A download is checked against a pinned checksum. Every row is checked before any is written. All accounts "
+	 "share the sets.\n"
+	 "  sudo proctor dataset add humaneval\n"
+	 "  sudo proctor dataset add mine --from problems.jsonl",
 	 1,
 	 1,
 	 {{"from", "FILE", "JSON Lines or a JSON array, plain or gzip; - is standard input"},
@@ -222,11 +226,27 @@ const struct command dataset_commands[] = {
 	  {"mirror", "URL", "download from this directory instead of upstream's"},
 	  {"replace", NULL, "replace a set of the same name"}},
 	 run_add},
-	{"dataset list", "", "List the datasets that have rows", 0, 0, {{0}}, run_list},
-	{"dataset remove", "NAME", "Remove a dataset", 1, 1, {{0}}, run_remove},
+	{"dataset list",
+	 "",
+	 "list the datasets that have rows\n"
+	 "It also names those that can be downloaded.",
+	 0,
+	 0,
+	 {{0}},
+	 run_list},
+	{"dataset remove",
+	 "NAME",
+	 "remove a dataset\n"
+	 "The built-in `starter` cannot be removed.",
+	 1,
+	 1,
+	 {{0}},
+	 run_remove},
 	{"dataset check",
 	 "NAME",
-	 "Judge a dataset's reference solutions, through a server",
+	 "judge a dataset's reference solutions, through a server\n"
+	 "The exit status is 1 unless all of them pass.\n"
+	 "  sudo proctor dataset check starter --key KEY",
 	 1,
 	 1,
 	 {SUBMISSION_FLAGS},

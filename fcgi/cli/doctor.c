@@ -85,6 +85,15 @@ static int doctor(struct invocation *call, struct error *err)
 }
 
 const struct command doctor_commands[] = {
-	{"doctor", "", "check the host, each protection and each language", 0, 0, {{0}}, doctor},
+	{"doctor",
+	 "",
+	 "check the host, each protection and each language\n"
+	 "It looks from inside sandboxes of its own, so it needs root but no running service. Each failure comes with "
+	 "its fix, and makes the exit status 1.\n"
+	 "  sudo proctor doctor",
+	 0,
+	 0,
+	 {{0}},
+	 doctor},
 	{0},
 };

@@ -315,7 +315,10 @@ static int run_eval(struct invocation *call, struct error *err)
 const struct command eval_commands[] = {
 	{"eval",
 	 "DATASET SAMPLES.jsonl",
-	 "Judge a file of completions through a server, and report pass@k",
+	 "judge a file of completions through a server, and report pass@k\n"
+	 "Each row has a `task_id`, and a `completion` or a whole `solution`. Results are written as they arrive, so "
+	 "running the command again resumes.\n"
+	 "  proctor eval humaneval samples.jsonl --k 1,10",
 	 2,
 	 2,
 	 {SUBMISSION_FLAGS,

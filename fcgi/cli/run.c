@@ -96,11 +96,14 @@ static int run_file(struct invocation *call, struct error *err)
 const struct command run_commands[] = {
 	{"run",
 	 "FILE",
-	 "run one file through a server",
+	 "run one file through a server\n"
+	 "Standard input, output and the exit status are the program's. 124 is a timeout, and 125 a failure that is "
+	 "not the program's.\n"
+	 "  echo 6 7 | proctor run product.cpp --timeout 2",
 	 1,
 	 1,
 	 {CLIENT_FLAGS,
-	  {"language", "NAME", "default: by the file's ending"},
+	  {"language", "LANGUAGE", "default: by the file's ending"},
 	  {"timeout", "SECONDS", "the time limit"},
 	  {"memory", "MB", "the memory limit"}},
 	 run_file},

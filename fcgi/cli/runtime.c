@@ -167,10 +167,21 @@ static int install(struct invocation *call, struct error *err)
 }
 
 const struct command runtime_commands[] = {
-	{"runtime list", "", "show each language's version and libraries", 0, 0, {{0}}, list},
+	{"runtime list",
+	 "",
+	 "show each language's version and libraries\n"
+	 "It asks each toolchain inside a sandbox, so it needs root.\n"
+	 "  sudo proctor runtime list",
+	 0,
+	 0,
+	 {{0}},
+	 list},
 	{"runtime install",
-	 "NAME...",
-	 "install languages, or `all`, and try each in a sandbox",
+	 "LANGUAGE...",
+	 "install languages, or `all`, and try each in a sandbox\n"
+	 "Toolchains come from Debian, from npm, and from conda-forge if micromamba is on the PATH. A running service "
+	 "needs no restart.\n"
+	 "  sudo proctor runtime install go java python-science",
 	 1,
 	 -1,
 	 {{"no-smoke-test", NULL, "start no sandbox, as when building a container image"}},

@@ -118,7 +118,11 @@ static int serve(struct invocation *call, struct error *err)
 const struct command serve_commands[] = {
 	{"serve",
 	 "",
-	 "run the service until SIGTERM",
+	 "run the service until SIGTERM\n"
+	 "It needs root. Without `--listen`, the system's nginx connects to its FastCGI socket. With it, requests from "
+	 "this machine need no key unless `allow_local` is false; and a first start off loopback creates an account "
+	 "and prints its key.\n"
+	 "  sudo proctor serve --listen 127.0.0.1:8080",
 	 0,
 	 0,
 	 {{"listen", "HOST:PORT", "also run a private nginx there"},

@@ -5,7 +5,7 @@
 
 #define SUBMISSION_FLAGS                                                                                               \
 	CLIENT_FLAGS, {"jobs", "N", "answers to have in flight at once (default: 8)"},                                 \
-		{"language", "NAME", "the answers' language, for sets that take any"},                                 \
+		{"language", "LANGUAGE", "the answers' language, for sets that take any"},                             \
 	{                                                                                                              \
 		"options", "JSON", "the `config` of each submission, such as {\"run_timeout\": 5}"                     \
 	}

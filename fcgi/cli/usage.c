@@ -105,16 +105,27 @@ static int back_up(struct invocation *call, struct error *err)
 const struct command usage_commands[] = {
 	{"usage",
 	 "",
-	 "report usage and charges",
+	 "report usage and charges\n"
+	 "Charges are in millionths, and unknown while no price is set.\n"
+	 "  sudo proctor usage --account training --from 2026-06-01 --csv",
 	 0,
 	 0,
 	 {{"account", "NAME", "only this account"},
 	  {"from", "DAY", "the first day, as 2026-06-01 (default: the first of the month)"},
 	  {"to", "DAY", "the last day (default: today, in UTC)"},
-	  {"group-by", "WHAT", "day, language, key or account (default: account; day with --account)"},
+	  {"group-by", "day|language|key|account", "one row for each (default: account; day with --account)"},
 	  {"csv", NULL, "print CSV"},
 	  {"json", NULL, "print JSON"}},
 	 print_usage},
-	{"backup", "FILE", "write a consistent copy of the database, even while serving", 1, 1, {{0}}, back_up},
+	{"backup",
+	 "FILE",
+	 "write a consistent copy of the database, even while serving\n"
+	 "FILE appears only when it is whole, and never replaces another. To restore it, stop the service and make it "
+	 "`proctor.db` in an empty `data` directory beneath the state directory.\n"
+	 "  sudo proctor backup /var/backups/proctor-$(date +%F).db",
+	 1,
+	 1,
+	 {{0}},
+	 back_up},
 	{0},
 };
