@@ -36,6 +36,13 @@ bool problem_fits(struct problem *problem, const struct buffer *filled)
 	return !problem_refused(problem);
 }
 
+bool problem_reserve(struct problem *problem, size_t bytes)
+{
+	if (problem->reserve && !problem_refused(problem))
+		problem->reserve(problem, bytes);
+	return !problem_refused(problem);
+}
+
 void problem_free(struct problem *problem)
 {
 	json_release(&problem->row);
@@ -51,7 +58,7 @@ static void refuse_value(struct problem *problem, struct bytes path, const char 
 		       (int)path.size, path.data, complaint);
 }
 
-json_object *problem_parse(const struct problem *problem, struct bytes text)
+json_object *problem_parse(struct problem *problem, struct bytes text)
 {
 	struct json_limits limits = {problem->config->max_json_depth, problem->config->max_json_containers};
 	auto_buffer struct buffer strict = {0};
@@ -60,6 +67,8 @@ json_object *problem_parse(const struct problem *problem, struct bytes text)
 	json_object *value = NULL;
 	bool in_string = false;
 
+	if (problem->reserve && !problem_reserve(problem, text.size + json_tree_bytes(text, &limits)))
+		return NULL;
 	for (const char *c = text.data; c < text_end(text); c++) {
 		if (in_string && *c == '\\' && c + 1 < text_end(text)) {
 			c++;

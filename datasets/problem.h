@@ -39,6 +39,10 @@ struct problem {
 	struct problem_options options;
 	json_object *row; /* owned. Columns that hold JSON as a string are decoded in place when first read. */
 
+	/* Optional. Is told of memory that the row is about to take, and refuses the problem if there is none. */
+	void (*reserve)(struct problem *problem, size_t bytes);
+	void *owner;
+
 	struct pool pool;
 	enum refusal refusal;
 	struct error why;
@@ -52,6 +56,9 @@ bool problem_refused(struct problem *problem);
 
 /* Refuses a template whose filling has grown past the size of a request. */
 bool problem_fits(struct problem *problem, const struct buffer *filled);
+
+/* False if the problem is refused, as it is when its owner has no room for that much more. */
+bool problem_reserve(struct problem *problem, size_t bytes);
 
 /* Releases the row and the pool. The problem can then take another row. */
 void problem_free(struct problem *problem);
@@ -74,7 +81,7 @@ double problem_number_or(struct problem *problem, const char *path, double other
 size_t problem_count(struct problem *problem, const char *path);
 
 /* Parses JSON that may have raw control characters in its strings. NULL if it is not JSON. */
-json_object *problem_parse(const struct problem *problem, struct bytes text);
+json_object *problem_parse(struct problem *problem, struct bytes text);
 
 /* The row's id: its `id`, `task_id` or `name`. Borrowed; NULL, and refused, when there is none. */
 json_object *problem_id(struct problem *problem);

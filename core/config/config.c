@@ -88,7 +88,7 @@ static const struct option_spec options[] = {
 	NUMBER(max_tasks, 256, 1, 32768),
 	NUMBER(max_scratch_mb, 512, 1, 1048576),
 	NUMBER(job_cpus, 1, 1, 1024),
-	NUMBER(request_memory_mb, 1024, 1, 1048576),
+	NUMBER(request_memory_mb, 0, 0, 1048576),
 
 	NUMBER(cpus, 0, 0, 1024),
 	NUMBER(max_sandboxes, 0, 0, 1000),
@@ -159,8 +159,6 @@ static int fill_automatic(struct config *config, struct error *err)
 		config->default_memory_mb = config->max_memory_mb;
 	if (config_gpu_count(config) > CONFIG_MAX_GPUS)
 		return error_set(err, 0, "gpus lists more than %d devices", CONFIG_MAX_GPUS);
-	if (config->request_memory_mb < config->max_body_mb)
-		return error_set(err, 0, "request_memory_mb must be at least max_body_mb");
 	return 0;
 }
 

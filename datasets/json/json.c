@@ -1,11 +1,17 @@
 #include "datasets/json/json.h"
 
+#include "core/base/scope.h"
 #include "core/base/utf8.h"
 #include "datasets/json/scan.h"
 
 #include <json-c/json_visit.h>
 #include <limits.h>
 #include <stdlib.h>
+
+/* What json-c 0.16 allocates, with malloc's overhead. A member has a key and a slot in a table that doubles. */
+#define CONTAINER_BYTES 800
+#define VALUE_BYTES 128
+#define MEMBER_BYTES 160
 
 /* json-c keeps the source text of a double as its user data, and serialises that. */
 static int unmark_big_integer(json_object *value, int flags, json_object *parent, const char *key, size_t *index,
@@ -44,6 +50,36 @@ int json_parse(struct buffer *text, const struct json_limits *limits, json_objec
 	if (has_big_integers)
 		json_c_visit(*value, 0, unmark_big_integer, NULL);
 	return 0;
+}
+
+static size_t tree_bytes(int64_t containers, int64_t values, int64_t members, const struct json_limits *limits)
+{
+	int64_t most_values = limits->containers * JSON_VALUES_PER_CONTAINER;
+
+	return (size_t)(min64(containers, limits->containers) * CONTAINER_BYTES +
+			min64(values, most_values) * VALUE_BYTES + min64(members, most_values) * MEMBER_BYTES);
+}
+
+size_t json_tree_bytes(struct bytes text, const struct json_limits *limits)
+{
+	int64_t containers = 0, commas = 0, members = 0;
+
+	for (size_t i = 0; i < text.size; i++) {
+		char c = text.data[i];
+
+		containers += c == '{' || c == '[';
+		commas += c == ',';
+		members += c == ':';
+		while (c == '"' && ++i < text.size && text.data[i] != '"')
+			i += text.data[i] == '\\';
+	}
+	return tree_bytes(containers, 1 + containers + commas, members, limits);
+}
+
+size_t json_most_tree_bytes(size_t size, const struct json_limits *limits)
+{
+	/* The shortest of each: `[]`, `0,` and `"":0,`. */
+	return tree_bytes((int64_t)size / 2, (int64_t)size / 2 + 1, (int64_t)size / 5, limits);
 }
 
 void json_release(json_object **value)

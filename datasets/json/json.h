@@ -23,6 +23,10 @@ struct json_problem {
 int json_parse(struct buffer *text, const struct json_limits *limits, json_object **value,
 	       struct json_problem *problem);
 
+/* Bounds on the memory that parsing takes besides the text of the strings: for this text, and for any of its size. */
+size_t json_tree_bytes(struct bytes text, const struct json_limits *limits);
+size_t json_most_tree_bytes(size_t size, const struct json_limits *limits);
+
 void json_release(json_object **value);
 
 /* The bytes of a string, with any NULs. */

@@ -6,9 +6,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* Scalars are cheaper than containers, but not free. */
-#define VALUES_PER_CONTAINER 20
-
 /* The text ends in a NUL, which stops every loop below. Nothing is copied until something has to change. */
 struct scan {
 	const char *start, *at, *end;
@@ -196,7 +193,7 @@ static int scan_value(struct scan *scan, int64_t depth)
 	int status = 0;
 
 	skip_blanks(scan);
-	if (++scan->values > scan->limits->containers * VALUES_PER_CONTAINER)
+	if (++scan->values > scan->limits->containers * JSON_VALUES_PER_CONTAINER)
 		return fail_limit(scan, "Too many values (20 times max_json_containers)");
 	if (*scan->at == '{' || *scan->at == '[')
 		status = scan_container(scan, depth + 1);

@@ -7,7 +7,7 @@
 #include "datasets/submit/proof.h"
 
 /* With many cases, the reply would otherwise hold every byte that each of them printed. */
-#define KEPT_OUTPUT_BYTES ((size_t)256 * 1024)
+#define KEPT_OUTPUT_BYTES ((int64_t)256 * 1024)
 
 const struct language *evaluation_language(struct problem *problem, const struct sandboxes *sandboxes, const char *name)
 {
@@ -91,7 +91,9 @@ static void run_cases(struct problem *problem, const struct sandboxes *sandboxes
 	task->checker.compile_us = task->checker.run_us = min64(sandboxes->max_us, 30 * SECOND_US);
 	task->checker.memory_bytes = sandboxes->memory_bytes;
 	if (task->case_count > 1)
-		task->keep_output_bytes = KEPT_OUTPUT_BYTES;
+		task->keep_output_bytes =
+			(size_t)min64(KEPT_OUTPUT_BYTES,
+				      max64(problem->config->max_output_mb * MIB / (int64_t)task->case_count, 1024));
 	judge_run(&sandboxes->runner, task, evaluation->outcomes);
 	evaluation->guard = GUARD_ISOLATED;
 	for (size_t i = 0; i < task->case_count; i++)

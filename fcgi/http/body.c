@@ -1,54 +1,58 @@
 #include "fcgi/http/body.h"
 
 #include "core/base/scope.h"
+#include "fcgi/http/budget.h"
 #include "fcgi/http/fields.h"
 #include "fcgi/http/json.h"
 #include "fcgi/http/reply.h"
 
-#include <pthread.h>
-#include <time.h>
+#include <malloc.h>
 
-/* Small bodies are bounded by the queue's length, and must not wait behind large ones. */
-#define FREE_BYTES 65536
-#define WAIT_SECONDS 10
+/* A body up to this size is read before its need is known, so that it need not queue for the worst case. */
+#define SMALL_BYTES 65536
+/* While it is parsed: the text, its repaired form, json-c's scratch and the strings. */
+#define PARSING_COPIES 4
+/* Afterwards: the strings, what a route decodes from them, and the sandbox's parcel. */
+#define KEPT_COPIES 3
+#define TRIM_BYTES ((size_t)32 * MIB)
 
-static pthread_mutex_t budget_mutex = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t budget_freed = PTHREAD_COND_INITIALIZER;
-static size_t budget_used;
-
-static bool take_budget(struct request *request, size_t size)
+static struct json_limits limits_of(const struct config *config)
 {
-	struct timespec deadline = {time(NULL) + WAIT_SECONDS, 0};
-	size_t most = (size_t)(request->config->request_memory_mb * MIB);
+	return (struct json_limits){config->max_json_depth, config->max_json_containers};
+}
 
-	if (size <= FREE_BYTES)
-		return true;
-	pthread_mutex_lock(&budget_mutex);
-	while (budget_used + size > most && pthread_cond_timedwait(&budget_freed, &budget_mutex, &deadline) == 0)
-		;
-	if (budget_used + size <= most) {
-		budget_used += size;
-		request->body_budget = size;
-	}
-	pthread_mutex_unlock(&budget_mutex);
-	return request->body_budget;
+static size_t worst_case(const struct config *config, size_t size)
+{
+	struct json_limits limits = limits_of(config);
+
+	return PARSING_COPIES * size + json_most_tree_bytes(size, &limits);
+}
+
+size_t body_most_bytes(const struct config *config)
+{
+	return worst_case(config, (size_t)(config->max_body_mb * MIB));
 }
 
 void body_release(struct request *request)
 {
 	json_release(&request->body);
-	if (!request->body_budget)
-		return;
-	pthread_mutex_lock(&budget_mutex);
-	budget_used -= request->body_budget;
-	request->body_budget = 0;
-	pthread_cond_broadcast(&budget_freed);
-	pthread_mutex_unlock(&budget_mutex);
+	/* A large tree is many small blocks, which malloc would keep. */
+	if (request->held_bytes > TRIM_BYTES)
+		malloc_trim(0);
+	budget_hold(request, 0);
+}
+
+static bool hold(struct request *request, size_t bytes)
+{
+	if (budget_hold(request, bytes))
+		return true;
+	reply_busy(request, "queue_full", "Too many large requests are in progress; try again");
+	return false;
 }
 
 static bool parse(struct request *request, struct buffer *text)
 {
-	struct json_limits limits = {request->config->max_json_depth, request->config->max_json_containers};
+	struct json_limits limits = limits_of(request->config);
 	auto_validation struct validation validation = {.request = request};
 	struct json_problem problem;
 
@@ -77,8 +81,10 @@ bool body_read(struct request *request)
 			    (long long)request->config->max_body_mb);
 		return false;
 	}
-	if (!take_budget(request, size) || !buffer_reserve(&text, size + 1)) {
-		reply_busy(request, "queue_full", "Too many large requests are in progress; try again");
+	if (size > SMALL_BYTES && !hold(request, worst_case(request->config, size)))
+		return false;
+	if (!buffer_reserve(&text, size + 1)) {
+		reply_busy(request, "out_of_memory", "The server is out of memory; try again");
 		return false;
 	}
 	/* Asking for one byte more also reads the record that ends the stream. */
@@ -87,5 +93,13 @@ bool body_read(struct request *request)
 		reply_error(request, 400, "bad_request", "The body is not as long as Content-Length says");
 		return false;
 	}
-	return parse(request, &text);
+	struct json_limits limits = limits_of(request->config);
+	size_t tree = json_tree_bytes(buffer_bytes(&text), &limits);
+
+	if (size <= SMALL_BYTES)
+		return hold(request, size + tree) && parse(request, &text);
+	if (!hold(request, PARSING_COPIES * size + tree) || !parse(request, &text))
+		return false;
+	buffer_free(&text);
+	return hold(request, KEPT_COPIES * size + tree);
 }

@@ -3,6 +3,8 @@
 #include "core/base/clock.h"
 #include "core/base/log.h"
 #include "core/base/scope.h"
+#include "datasets/json/write.h"
+#include "fcgi/http/budget.h"
 #include "fcgi/http/json.h"
 #include "fcgi/routes/routes.h"
 
@@ -10,6 +12,7 @@
 #include <stdio.h>
 
 #define JSON_TYPE "application/json"
+#define LARGE_REPLY_BYTES ((size_t)256 * 1024)
 #define KEEP_ALIVE_EVERY_US (3 * SECOND_US)
 
 static const struct status {
@@ -54,31 +57,48 @@ static void put_head(struct request *request, int code, const char *content_type
 	put(request, bytes_of(head));
 }
 
-void reply_bytes(struct request *request, int status, const char *content_type, const char *headers, struct bytes body)
+static void begin(struct request *request, int status, const char *content_type, const char *headers, size_t size)
 {
 	char length[64];
 
 	if (!request->status) {
 		put_head(request, status, content_type);
 		put(request, bytes_of(headers));
-		snprintf(length, sizeof length, "Content-Length: %zu\r\n\r\n", body.size);
+		snprintf(length, sizeof length, "Content-Length: %zu\r\n\r\n", size);
 		put(request, bytes_of(length));
 	}
 	request->status = status;
+}
+
+void reply_bytes(struct request *request, int status, const char *content_type, const char *headers, struct bytes body)
+{
+	begin(request, status, content_type, headers, body.size);
 	put(request, body);
+}
+
+static void count_piece(void *size, struct bytes piece)
+{
+	*(size_t *)size += piece.size;
+}
+
+static void put_piece(void *request, struct bytes piece)
+{
+	put(request, piece);
 }
 
 void reply_json(struct request *request, int status, json_object *body)
 {
-	struct bytes text;
+	size_t held = json_string_bytes(body), size = 0;
 
-	text.data = json_object_to_json_string_length(body, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE,
-						      &text.size);
-	if (text.data)
-		reply_bytes(request, status, JSON_TYPE, "", text);
-	else
-		reply_bytes(request, 503, JSON_TYPE, "",
-			    bytes_of("{\"detail\":\"The server is out of memory\",\"code\":\"out_of_memory\"}"));
+	/* nginx takes a reply at once, unless keep-alive spaces made it pass bytes on as the client reads them. Such a
+	 * reply can stay here for minutes, so it needs room. */
+	if (held > LARGE_REPLY_BYTES && !budget_try_more(request, held) && request->status) {
+		reply_error(request, 503, "out_of_memory", "Too many large replies are waiting to be read; try again");
+	} else {
+		json_write(body, count_piece, &size);
+		begin(request, status, JSON_TYPE, "", size);
+		json_write(body, put_piece, request);
+	}
 	json_object_put(body);
 }
 

@@ -8,6 +8,7 @@
 
 #include <fcgiapp.h>
 #include <json-c/json.h>
+#include <sys/queue.h>
 
 struct request {
 	FCGX_Request fcgi;
@@ -21,7 +22,8 @@ struct request {
 	const char *argument; /* what the route's final "*" matched */
 	struct caller caller;
 	json_object *body; /* an object, for routes that take one; freed with the request */
-	size_t body_budget;
+	size_t held_bytes; /* see budget.h */
+	LIST_ENTRY(request) holding;
 	bool draining; /* the service is stopping, and takes no new work */
 
 	int status;       /* 0 until the status line has been sent */

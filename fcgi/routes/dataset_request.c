@@ -1,6 +1,8 @@
 #include "fcgi/routes/dataset_request.h"
 
 #include "datasets/rows.h"
+#include "fcgi/http/body.h"
+#include "fcgi/http/budget.h"
 #include "fcgi/http/reply.h"
 
 void field_problem_id(struct validation *validation, json_object *value, void *target)
@@ -60,12 +62,27 @@ void dataset_request_read_common(struct validation *validation, json_object *bod
 	fields_read(validation, body, fields, parsed);
 }
 
+/* JSON inside strings, and a template filled for each row, can be many times the size of the body. */
+static void reserve(struct problem *problem, size_t bytes)
+{
+	struct request *request = problem->owner;
+	size_t total = request->held_bytes + bytes;
+
+	if (total > budget_bytes(request->config) && total > body_most_bytes(request->config))
+		problem_refuse(problem, REFUSAL_OPTIONS,
+			       "the rows need more memory than request_memory_mb: ask for fewer");
+	else if (!budget_hold(request, total))
+		problem_refuse(problem, REFUSAL_FAULT, "too many large requests are in progress; try again");
+}
+
 bool dataset_request_read(struct request *request, const struct field *own_fields, struct dataset_request *parsed)
 {
 	auto_validation struct validation validation = {.request = request};
 
 	parsed->problem.config = request->config;
 	parsed->problem.store = request->store;
+	parsed->problem.reserve = reserve;
+	parsed->problem.owner = request;
 	dataset_request_read_common(&validation, request->body, parsed);
 	fields_read(&validation, request->body, own_fields, parsed);
 	if (validation_refuse(&validation))

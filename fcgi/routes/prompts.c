@@ -5,6 +5,8 @@
 #include "fcgi/routes/routes.h"
 
 #define DEFAULT_LIMIT 1000000
+/* What json-c needs for a prompt besides its text. */
+#define ENTRY_BYTES 2048
 
 static void add_unregistered(const struct stored_dataset *set, void *names)
 {
@@ -39,6 +41,8 @@ static void add_prompt(struct problem *problem, void *list)
 	struct prompt prompt = catalog_prompt(problem);
 	json_object *entry = json_object_new_object();
 
+	if (!problem_reserve(problem, ENTRY_BYTES + prompt.text.size))
+		prompt.text.size = 0;
 	json_put(entry, "id", json_object_get(problem_id(problem)));
 	json_put(entry, "prompt", json_text(prompt.text));
 	json_put(entry, "labels", prompt.labels);

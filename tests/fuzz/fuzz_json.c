@@ -1,5 +1,6 @@
 /* The pass before json-c, checked against json-c itself and against the judge's separate reader. */
 #include "datasets/json/scan.h"
+#include "datasets/json/write.h"
 #include "datasets/judge/compare.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -40,12 +41,39 @@ static int64_t count_containers(json_object *value, int64_t depth)
 	return count;
 }
 
+static void append(void *buffer, struct bytes piece)
+{
+	text_append(buffer, piece);
+}
+
+static void check_writing(json_object *value)
+{
+	auto_buffer struct buffer pieces = {0};
+
+	json_write(value, append, &pieces);
+	REQUIRE(text_is(buffer_bytes(&pieces), json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE)));
+}
+
+size_t __sanitizer_get_current_allocated_bytes(void);
+
+static bool fits_its_estimate(struct bytes text)
+{
+	size_t before = __sanitizer_get_current_allocated_bytes();
+	auto_json json_object *value = NULL;
+
+	parse(text, &value, &(struct json_problem){0});
+	return __sanitizer_get_current_allocated_bytes() <= before + text.size + json_tree_bytes(text, &limits);
+}
+
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
 {
 	struct bytes text = {data, size};
 	auto_json json_object *value = NULL, *again = NULL;
 	struct json_problem problem;
 	bool accepted = parse(text, &value, &problem) == 0;
+
+	/* Twice, since libFuzzer's own thread allocates as it starts. */
+	REQUIRE(fits_its_estimate(text) || fits_its_estimate(text));
 
 	REQUIRE(accepted == scans(text));
 	if (!accepted) {
@@ -55,6 +83,8 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
 	struct bytes written = bytes_of(json_object_to_json_string(value));
 
 	REQUIRE(fuzz_is_utf8(text) && fuzz_is_utf8(written));
+	REQUIRE(json_tree_bytes(text, &limits) <= json_most_tree_bytes(size, &limits));
+	check_writing(value);
 	REQUIRE(count_containers(value, 1) <= limits.containers);
 	REQUIRE(parse(written, &again, &problem) == 0);
 	REQUIRE(text_is(written, json_object_to_json_string(again)));

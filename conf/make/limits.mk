@@ -1,0 +1,5 @@
+# make test-limits  floods of the largest requests and replies, with the service under a memory cap
+
+.PHONY: test-limits
+test-limits:
+	@$(MAKE) --no-print-directory test THOROUGH=1 ARGS="tests/e2e/test_limits.py $(ARGS)"

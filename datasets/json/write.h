@@ -1,0 +1,12 @@
+/* Writes JSON in pieces. json-c builds the whole text first, which for a program's output can be six times its size. */
+#pragma once
+
+#include "datasets/json/json.h"
+
+typedef void json_sink(void *context, struct bytes piece);
+
+/* The pieces make the same text as json-c's plain form, with slashes as they are. */
+void json_write(json_object *value, json_sink *sink, void *context);
+
+/* The bytes of all the strings in a value. */
+size_t json_string_bytes(json_object *value);
