@@ -6,6 +6,7 @@
 #include "core/base/scope.h"
 #include "core/cgroup/tree.h"
 #include "core/sandbox/protocol.h"
+#include "fcgi/serve/privileges.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -123,8 +124,8 @@ static int mount_run_dir(struct config *config, struct error *err)
 	    mkdir(PRIVATE_DIR "/root", 0700) < 0 || mkdir(PRIVATE_DIR "/state", 0700) < 0 ||
 	    bind_directory(config->instance.state_dir, PRIVATE_DIR "/state") < 0)
 		return error_set(err, 0,
-				 "namespaces: cannot make mounts (%s). Run as root with CAP_SYS_ADMIN; in a container, "
-				 "use --privileged",
+				 "namespaces: cannot make mounts (%s). In a container, add --security-opt "
+				 "apparmor=unconfined; docs/install.md has the whole command",
 				 strerror(errno));
 	snprintf(config->instance.run_dir, CONFIG_PATH_SIZE, PRIVATE_DIR);
 	snprintf(config->instance.state_dir, CONFIG_PATH_SIZE, PRIVATE_DIR "/state");
@@ -214,8 +215,6 @@ static int isolate(struct instance *instance, char **argv, struct error *problem
 	struct config *config = instance->config;
 	struct error cause;
 
-	if (geteuid() != 0)
-		return error_set(problem, 0, "root: building sandboxes needs root. Start it with sudo");
 	int status = tree_create(config, &cause);
 
 	if (status < 0 && cause.code == EBUSY)
@@ -225,7 +224,7 @@ static int isolate(struct instance *instance, char **argv, struct error *problem
 	if (status < 0)
 		return error_set(problem, 0,
 				 "cgroups: %.200s. Start it in a writable cgroup of its own (systemd-run --scope -p "
-				 "Delegate=yes); in a container, use --privileged",
+				 "Delegate=yes); in a container, see docs/install.md",
 				 cause.text);
 	return 0;
 }
@@ -234,9 +233,14 @@ int instance_open(struct instance *instance, struct config *config, char **argv,
 {
 	*instance = (struct instance){.config = config, .lock_fd = -1, .uids_fd = -1};
 	umask(022);
+	bool is_privileged = privileges_check(&config->instance.problem) == 0;
+
 	if (choose_user(config, err) < 0 || open_state(instance, err) < 0)
-		return -1;
-	isolate(instance, argv, &config->instance.problem);
+		return is_privileged || geteuid() != 0 ? -1 : error_wrap(err, "%s", config->instance.problem.text);
+	if (is_privileged)
+		isolate(instance, argv, &config->instance.problem);
+	else if (geteuid() == 0)
+		mount_run_dir(config, &(struct error){0});
 	if (!config->memory_budget_mb)
 		config->memory_budget_mb = tree_memory_bytes(config) / MIB * 4 / 5;
 	if (*config->instance.run_dir)

@@ -111,3 +111,24 @@ def test_fail_fast_explains_and_exits_without_using_up_the_first_key(state):
                           capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stdout) == (1, "") and "CAP_SYS_ADMIN" in done.stderr
     assert "admin" not in proctor("account", "list", "--state-dir", state).stdout
+
+
+@pytest.mark.parametrize("name", ["kill", "sys_chroot", "sys_ptrace", "net_admin", "dac_override"])
+def test_a_missing_capability_is_named(state, name):
+    done = subprocess.run(["setpriv", "--bounding-set", f"-{name}", PROCTOR, "serve", "--fail-fast", "--listen",
+                           f"127.0.0.1:{free_port()}", "--state-dir", state],
+                          capture_output=True, text=True, timeout=120)
+    assert done.returncode == 1 and f"needs CAP_{name.upper()} too" in done.stderr
+
+
+def test_nothing_runs_where_a_filter_would_make_files_seem_missing(start_server):
+    refuse_openat2 = """import ctypes, errno, os, sys
+seccomp, allow, refuse = ctypes.CDLL("libseccomp.so.2"), 0x7fff0000, 0x50000 | errno.ENOSYS
+seccomp.seccomp_init.restype = ctypes.c_void_p
+rules = ctypes.c_void_p(seccomp.seccomp_init(allow))
+assert seccomp.seccomp_rule_add(rules, refuse, seccomp.seccomp_syscall_resolve_name(b"openat2"), 0) == 0
+assert seccomp.seccomp_load(rules) == 0
+os.execv(sys.argv[1], sys.argv[1:])"""
+    server = start_server(prefix=["/usr/bin/python3", "-c", refuse_openat2])
+    reply = server.post("/run_code", {"code": "open('a', 'w')", "fetch_files": ["a"]})
+    assert reply.status_code == 503 and "openat2" in reply.json()["detail"]
