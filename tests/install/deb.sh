@@ -84,7 +84,7 @@ step "backup and restore, as docs/operations.md has them"
 inside proctor backup /root/proctor.db
 inside proctor key revoke "$key"
 inside sh -ec 'systemctl stop proctor; mv /var/lib/proctor/data /var/lib/proctor/data.old
-	install -D -m 600 /root/proctor.db /var/lib/proctor/data/proctor.db; chmod 700 /var/lib/proctor/data
+	install -d -m 700 /var/lib/proctor/data; install -m 600 /root/proctor.db /var/lib/proctor/data/proctor.db
 	systemctl start proctor'
 expect '"stdout":"42\n"' job https://127.0.0.1 'print(42)'
 
