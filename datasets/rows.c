@@ -121,7 +121,9 @@ static bool load_stored(struct problem *problem, struct bytes key)
 	if (!require_set(problem, &set) ||
 	    !found_in_store(problem, dataset_row_by_key(problem->store, set.id, key, &text, &err), &err))
 		return false;
-	take_row(problem, &text);
+	/* The row, and the plan that is made of it. */
+	if (problem_reserve(problem, 2 * text.size))
+		take_row(problem, &text);
 	return true;
 }
 

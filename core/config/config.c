@@ -151,6 +151,7 @@ static int fill_automatic(struct config *config, struct error *err)
 
 	if (!config->cpus)
 		config->cpus = sched_getaffinity(0, sizeof allowed, &allowed) < 0 ? 1 : CPU_COUNT(&allowed);
+	config->instance.chooses_sandboxes = !config->max_sandboxes;
 	if (!config->max_sandboxes)
 		config->max_sandboxes = min64(1000, max64(64, 16 * config->cpus));
 	if (config->default_timeout_seconds > config->max_timeout_seconds)
@@ -180,6 +181,18 @@ struct config *config_load(const char *file, char *const *overrides, size_t over
 		return config;
 	free(config);
 	return NULL;
+}
+
+void config_fit_memory(struct config *config, int64_t bytes)
+{
+	/* A job's two streams are outside its own limit, and are held twice on their way into a reply. Those of all
+	 * sandboxes together may take half of the memory. */
+	int64_t most_sandboxes = max64(2, bytes / 2 / (4 * config->max_output_mb * MIB));
+
+	if (!config->memory_budget_mb)
+		config->memory_budget_mb = bytes / MIB * 4 / 5;
+	if (config->instance.chooses_sandboxes)
+		config->max_sandboxes = min64(config->max_sandboxes, most_sandboxes);
 }
 
 int config_export(const struct config *config, struct error *err)

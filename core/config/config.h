@@ -41,6 +41,7 @@ struct config {
 		uid_t uid; /* of the unprivileged roles */
 		gid_t gid;
 		uid_t first_job_uid;
+		bool chooses_sandboxes; /* max_sandboxes was 0 */
 		int cgroup_version;
 		char cgroup_dirs[4][CONFIG_PATH_SIZE]; /* the instance's own group, by controller */
 		struct error problem; /* why no job can run, if that is known before the spawner starts */
@@ -52,6 +53,9 @@ struct config {
 /* Reads `file` (NULL: /etc/proctor/proctor.conf if it exists), applies the KEY=VALUE overrides, and reads the
  * language table. Returns memory to free(), or NULL. */
 struct config *config_load(const char *file, char *const *overrides, size_t override_count, struct error *err);
+
+/* Fills in the settings that follow from the memory of the host, or of the service's cgroup. */
+void config_fit_memory(struct config *config, int64_t bytes);
 
 /* The sealed copy, and the role's read-only view of it. */
 int config_export(const struct config *config, struct error *err);

@@ -3,6 +3,7 @@
 #include "core/base/scope.h"
 #include "core/base/utf8.h"
 #include "datasets/json/scan.h"
+#include "datasets/json/write.h"
 
 #include <json-c/json_visit.h>
 #include <limits.h>
@@ -12,6 +13,7 @@
 #define CONTAINER_BYTES 800
 #define VALUE_BYTES 128
 #define MEMBER_BYTES 160
+#define LONG_TEXT_BYTES 65536
 
 /* json-c keeps the source text of a double as its user data, and serialises that. */
 static int unmark_big_integer(json_object *value, int flags, json_object *parent, const char *key, size_t *index,
@@ -93,11 +95,25 @@ struct bytes json_bytes(json_object *string)
 	return (struct bytes){json_object_get_string(string), (size_t)json_object_get_string_len(string)};
 }
 
+static void append_piece(void *text, struct bytes piece)
+{
+	if (printbuf_memappend(text, piece.data, (int)piece.size) < 0)
+		abort();
+}
+
+static int write_repaired(json_object *string, struct printbuf *text, int level, int flags)
+{
+	(void)level, (void)flags;
+	json_write(string, append_piece, text);
+	return 0;
+}
+
 json_object *json_text(struct bytes text)
 {
 	auto_buffer struct buffer repaired = {0};
+	bool damaged = utf8_valid_prefix(text)<text.size, is_long = text.size> LONG_TEXT_BYTES;
 
-	if (utf8_valid_prefix(text) < text.size) {
+	if (damaged && !is_long) {
 		utf8_repair(text, &repaired);
 		text = buffer_bytes(&repaired);
 	}
@@ -106,6 +122,8 @@ json_object *json_text(struct bytes text)
 	/* A reply with output missing would be a wrong verdict. The supervisor replaces this process. */
 	if (!string || repaired.failed)
 		abort();
+	if (damaged && is_long)
+		json_object_set_serializer(string, write_repaired, NULL, NULL);
 	return string;
 }
 

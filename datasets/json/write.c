@@ -1,6 +1,9 @@
 #include "datasets/json/write.h"
 
+#include "core/base/utf8.h"
+
 #include <json-c/json_visit.h>
+#include <stdlib.h>
 
 #define LONGEST_ESCAPE 6
 
@@ -29,11 +32,20 @@ static void write_string(struct bytes text, json_sink *sink, void *context)
 	size_t size = 0;
 
 	piece[size++] = '"';
-	for (size_t i = 0; i < text.size; i++) {
-		if (is_plain(text.data[i]))
-			piece[size++] = text.data[i];
-		else
-			size += escape(text.data[i], piece + size);
+	for (const char *at = text.data, *end = at + text.size; at < end;) {
+		int length = (unsigned char)*at < 0x80 ? 1 : utf8_sequence((struct bytes){at, (size_t)(end - at)});
+
+		if (length == 1 && is_plain(*at)) {
+			piece[size++] = *at;
+		} else if (length == 1) {
+			size += escape(*at, piece + size);
+		} else if (length > 1) {
+			memcpy(piece + size, at, (size_t)length);
+			size += (size_t)length;
+		} else {
+			size += utf8_encode(0xFFFD, piece + size);
+		}
+		at += abs(length);
 		if (size + LONGEST_ESCAPE >= sizeof piece) {
 			sink(context, (struct bytes){piece, size});
 			size = 0;

@@ -6,6 +6,8 @@
 #include "datasets/rows.h"
 #include "datasets/submit/evaluation.h"
 #include "fcgi/episodes/challenge.h"
+#include "fcgi/http/body.h"
+#include "fcgi/http/budget.h"
 #include "fcgi/routes/dataset_request.h"
 #include "fcgi/routes/execution.h"
 
@@ -141,26 +143,49 @@ static void judge_row(struct attempt_run *run, struct validation *validation, js
 		put_text(ending->output, "message", bytes_of(evaluation.message));
 }
 
-static json_object *load_input(const struct attempt_run *run, int64_t position)
+struct input_key {
+	const char *episode;
+	int64_t position;
+};
+
+static int read_input(const struct request *request, const void *key, struct buffer *text, struct error *err)
 {
-	auto_buffer struct buffer text = {0};
+	const struct input_key *input = key;
+
+	return episode_input(request->store, input->episode, input->position, text, err);
+}
+
+/* Waits for room as long as it takes. Each try starts empty-handed, or two tasks could wait for each other. */
+static void load_inputs(const struct attempt_run *run, struct request *request, json_object **shared,
+			json_object **input)
+{
+	struct input_key own = {run->episode.id, EPISODE_OWN_TEXT}, task = {run->episode.id, run->attempt.record.task};
 	struct error err;
 
-	if (episode_input(run->store, run->episode.id, position, &text, &err) < 0)
-		log_line("%s: %s", run->episode.id, err.text);
-	return text.failed ? NULL : stored_json(buffer_bytes(&text));
+	do {
+		json_release(shared);
+		budget_hold(request, 0);
+		request->arrived_us = clock_now_us();
+		if (stored_load(request, read_input, &own, shared, &err) >= 0 &&
+		    stored_load(request, read_input, &task, input, &err) >= 0)
+			return;
+	} while (err.code == EBUSY);
+	log_line("%s: %s", run->episode.id, err.text);
 }
 
 static void judge(struct attempt_run *run, struct ending *ending)
 {
 	/* The readers of fields take their ceilings from a request: here, those that were copied at the start. */
-	struct request as_started = {.config = run->config,
-				     .caller.account = {.max_timeout_seconds = run->episode.max_timeout_seconds,
-							.max_memory_mb = run->episode.max_memory_mb}};
+	__attribute__((cleanup(body_release))) struct request as_started = {
+		.config = run->config,
+		.store = run->store,
+		.caller.account = {.id = run->episode.account,
+				   .max_timeout_seconds = run->episode.max_timeout_seconds,
+				   .max_memory_mb = run->episode.max_memory_mb}};
 	auto_validation struct validation validation = {.request = &as_started};
-	auto_json json_object *shared = load_input(run, EPISODE_OWN_TEXT);
-	auto_json json_object *input = load_input(run, run->attempt.record.task);
+	auto_json json_object *shared = NULL, *input = NULL;
 
+	load_inputs(run, &as_started, &shared, &input);
 	if (shared && input)
 		(run->episode.of_dataset ? judge_row : judge_case)(run, &validation, shared, input, ending);
 	if (!shared || !input || validation.problems)

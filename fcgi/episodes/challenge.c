@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 #include "core/base/scope.h"
 #include "core/config/toolchain.h"
+#include "fcgi/http/budget.h"
 #include "fcgi/http/json.h"
 #include "fcgi/http/reply.h"
 #include "fcgi/routes/execution.h"
@@ -17,16 +18,41 @@
 /* The least that the judge gives a test's own sandbox. */
 #define TESTS_MEMORY_BYTES (256 * MIB)
 
+/* The text, its copy, json-c's scratch and the strings; or later the strings, their text again and the database's. */
+#define STORED_COPIES 4
+
+static const struct json_limits stored_limits = {260, INT32_MAX};
+
 json_object *stored_json(struct bytes text)
 {
 	auto_buffer struct buffer copy = {0};
 	json_object *value = NULL;
 
 	buffer_append(&copy, text.data, text.size);
-	if (copy.failed || !copy.size ||
-	    json_parse(&copy, &(struct json_limits){260, INT32_MAX}, &value, &(struct json_problem){0}) < 0)
+	if (copy.failed || !copy.size || json_parse(&copy, &stored_limits, &value, &(struct json_problem){0}) < 0)
 		return NULL;
 	return value;
+}
+
+int stored_load(struct request *request, stored_reader *read, const void *key, json_object **value, struct error *err)
+{
+	for (size_t before = request->held.bytes;;) {
+		auto_buffer struct buffer text = {0};
+		int found = read(request, key, &text, err);
+
+		if (found <= 0)
+			return found;
+		size_t need = before + STORED_COPIES * text.size + json_tree_bytes(buffer_bytes(&text), &stored_limits);
+
+		if (need <= request->held.bytes || budget_try_more(request, need - request->held.bytes)) {
+			*value = text.failed ? NULL : stored_json(buffer_bytes(&text));
+			return *value ? 1 : error_set(err, ENOMEM, "read stored JSON");
+		}
+		/* It is read again afterwards, so that waiting takes no memory. */
+		buffer_free(&text);
+		if (!budget_hold(request, need))
+			return error_set(err, EBUSY, "wait for room in request_memory_mb");
+	}
 }
 
 struct bytes json_serialise(json_object *value)
@@ -153,23 +179,25 @@ void challenge_free(struct challenge *challenge)
 	judge_problem_free(&challenge->problem);
 }
 
+static int read_challenge(const struct request *request, const void *name, struct buffer *text, struct error *err)
+{
+	return challenge_find(request->store, request->caller.account.id, name, text, err);
+}
+
 bool challenge_load(struct request *request, struct bytes name, json_object **body)
 {
-	auto_buffer struct buffer text = {0};
 	struct error err;
-	int found = strlen(name.data) == name.size
-			    ? challenge_find(request->store, request->caller.account.id, name.data, &text, &err)
-			    : 0;
+	int found = strlen(name.data) == name.size ? stored_load(request, read_challenge, name.data, body, &err) : 0;
 
-	if (found < 0)
+	if (found < 0 && err.code == EBUSY)
+		reply_busy(request, "queue_full", "Too many large requests are in progress; try again");
+	else if (found < 0 && err.code == ENOMEM)
+		reply_error(request, 503, "out_of_memory", "The server is out of memory.");
+	else if (found < 0)
 		reply_store_error(request, &err);
 	else if (!found)
 		reply_error(request, 404, "not_found", "No such challenge");
-	else if (text.failed || !(*body = stored_json(buffer_bytes(&text))))
-		reply_error(request, 503, "out_of_memory", "The server is out of memory.");
-	else
-		return true;
-	return false;
+	return found > 0;
 }
 
 bool sandboxes_are_available(const struct config *config, struct error *why)

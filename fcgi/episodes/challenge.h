@@ -30,6 +30,11 @@ bool sandboxes_are_available(const struct config *config, struct error *why);
 /* The most that running `count` of a task's cases, from `first`, can cost as one execution. 0 without prices. */
 int64_t task_max_price(const struct config *config, const struct judge_task *task, size_t first, size_t count);
 
+/* Reads and parses JSON that we stored, and adds it to what the request holds of the budget, since a small request can
+ * name a large text. Returns as `read` does: 1, 0 when there is none, or -1; EBUSY if no room came in time. */
+typedef int stored_reader(const struct request *request, const void *key, struct buffer *text, struct error *err);
+int stored_load(struct request *request, stored_reader *read, const void *key, json_object **value, struct error *err);
+
 /* JSON that we stored ourselves. NULL when memory has run out. */
 json_object *stored_json(struct bytes text);
 

@@ -37,7 +37,7 @@ void body_release(struct request *request)
 {
 	json_release(&request->body);
 	/* A large tree is many small blocks, which malloc would keep. */
-	if (request->held_bytes > TRIM_BYTES)
+	if (request->held.bytes > TRIM_BYTES)
 		malloc_trim(0);
 	budget_hold(request, 0);
 }

@@ -16,7 +16,7 @@
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t freed = PTHREAD_COND_INITIALIZER;
-static LIST_HEAD(, request) holders;
+static LIST_HEAD(holdings, holding) requests, replies;
 
 size_t budget_bytes(const struct config *config)
 {
@@ -30,44 +30,49 @@ size_t budget_bytes(const struct config *config)
 }
 
 /* The last quarter is kept for accounts that hold nothing, so that one's flood does not shut the others out. */
-static bool has_room(const struct request *request, size_t bytes)
+static bool has_room(const struct holdings *all, const struct holding *own, size_t bytes, size_t most)
 {
-	size_t most = budget_bytes(request->config), others = 0;
+	size_t others = 0;
 	bool account_holds = false;
-	const struct request *holder;
+	const struct holding *other;
 
-	if (bytes <= request->held_bytes || bytes <= FREE_BYTES)
+	if (bytes <= own->bytes || bytes <= FREE_BYTES)
 		return true;
-	LIST_FOREACH (holder, &holders, holding) {
-		if (holder == request)
+	LIST_FOREACH (other, all, link) {
+		if (other == own)
 			continue;
-		others += holder->held_bytes;
-		account_holds |= holder->caller.account.id == request->caller.account.id;
+		others += other->bytes;
+		account_holds |= other->account == own->account;
 	}
 	return !others || others + bytes <= most - (account_holds ? most / 4 : 0);
 }
 
-static bool hold(struct request *request, size_t bytes, int64_t deadline_us)
+static bool hold(struct request *request, struct holding *own, size_t bytes, int64_t deadline_us)
 {
 	struct timespec deadline = {deadline_us / SECOND_US, deadline_us % SECOND_US * 1000};
+	struct holdings *all = own == &request->held ? &requests : &replies;
 
-	if (request->held_bytes <= FREE_BYTES && bytes <= FREE_BYTES) {
-		request->held_bytes = bytes;
+	if (own->bytes <= FREE_BYTES && bytes <= FREE_BYTES) {
+		own->bytes = bytes;
 		return true;
 	}
+	size_t most = budget_bytes(request->config);
+
 	pthread_mutex_lock(&mutex);
-	while (!has_room(request, bytes) && pthread_cond_clockwait(&freed, &mutex, CLOCK_MONOTONIC, &deadline) == 0)
+	own->account = request->caller.account.id;
+	while (!has_room(all, own, bytes, most) &&
+	       pthread_cond_clockwait(&freed, &mutex, CLOCK_MONOTONIC, &deadline) == 0)
 		;
-	bool granted = has_room(request, bytes);
+	bool granted = has_room(all, own, bytes, most);
 
 	if (granted) {
-		if (request->held_bytes > FREE_BYTES)
-			LIST_REMOVE(request, holding);
+		if (own->bytes > FREE_BYTES)
+			LIST_REMOVE(own, link);
 		if (bytes > FREE_BYTES)
-			LIST_INSERT_HEAD(&holders, request, holding);
-		if (bytes < request->held_bytes)
+			LIST_INSERT_HEAD(all, own, link);
+		if (bytes < own->bytes)
 			pthread_cond_broadcast(&freed);
-		request->held_bytes = bytes;
+		own->bytes = bytes;
 	}
 	pthread_mutex_unlock(&mutex);
 	return granted;
@@ -75,10 +80,15 @@ static bool hold(struct request *request, size_t bytes, int64_t deadline_us)
 
 bool budget_hold(struct request *request, size_t bytes)
 {
-	return hold(request, bytes, request->arrived_us + WAIT_US);
+	return hold(request, &request->held, bytes, request->arrived_us + WAIT_US);
 }
 
 bool budget_try_more(struct request *request, size_t bytes)
 {
-	return hold(request, request->held_bytes + bytes, 0);
+	return hold(request, &request->held, request->held.bytes + bytes, 0);
+}
+
+bool budget_try_reply(struct request *request, size_t bytes)
+{
+	return hold(request, &request->held_by_reply, bytes, 0);
 }

@@ -88,18 +88,20 @@ static void put_piece(void *request, struct bytes piece)
 
 void reply_json(struct request *request, int status, json_object *body)
 {
-	size_t held = json_string_bytes(body), size = 0;
+	size_t strings = json_string_bytes(body), size = 0;
 
-	/* nginx takes a reply at once, unless keep-alive spaces made it pass bytes on as the client reads them. Such a
-	 * reply can stay here for minutes, so it needs room. */
-	if (held > LARGE_REPLY_BYTES && !budget_try_more(request, held) && request->status) {
-		reply_error(request, 503, "out_of_memory", "Too many large replies are waiting to be read; try again");
+	/* Programs can print faster than replies leave, and a client need not read at all. Giving one reply up is
+	 * better than being killed with all of them. The route often still has what the strings were copied from. */
+	if (strings > LARGE_REPLY_BYTES && !budget_try_reply(request, 2 * strings)) {
+		reply_busy(request, "out_of_memory",
+			   "The request was carried out, but too many large replies are being sent to keep this one");
 	} else {
 		json_write(body, count_piece, &size);
 		begin(request, status, JSON_TYPE, "", size);
 		json_write(body, put_piece, request);
 	}
 	json_object_put(body);
+	budget_try_reply(request, 0);
 }
 
 void reply_error(struct request *request, int status, const char *code, const char *format, ...)

@@ -10,6 +10,13 @@
 #include <json-c/json.h>
 #include <sys/queue.h>
 
+/* A share of a bound in budget.h. */
+struct holding {
+	LIST_ENTRY(holding) link;
+	int64_t account;
+	size_t bytes;
+};
+
 struct request {
 	FCGX_Request fcgi;
 	const struct config *config;
@@ -22,8 +29,7 @@ struct request {
 	const char *argument; /* what the route's final "*" matched */
 	struct caller caller;
 	json_object *body; /* an object, for routes that take one; freed with the request */
-	size_t held_bytes; /* see budget.h */
-	LIST_ENTRY(request) holding;
+	struct holding held, held_by_reply;
 	bool draining; /* the service is stopping, and takes no new work */
 
 	int status;       /* 0 until the status line has been sent */

@@ -66,7 +66,7 @@ void dataset_request_read_common(struct validation *validation, json_object *bod
 static void reserve(struct problem *problem, size_t bytes)
 {
 	struct request *request = problem->owner;
-	size_t total = request->held_bytes + bytes;
+	size_t total = request->held.bytes + bytes;
 
 	if (total > budget_bytes(request->config) && total > body_most_bytes(request->config))
 		problem_refuse(problem, REFUSAL_OPTIONS,

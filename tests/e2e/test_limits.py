@@ -37,7 +37,7 @@ class Cap:
 def capped_server():
     cap = Cap()
     try:
-        with Server(prefix=cap.prefix) as running:
+        with Server(prefix=cap.prefix, max_sandboxes=12) as running:
             yield running
     finally:
         cap.path.rmdir()
@@ -120,8 +120,8 @@ def test_a_program_meets_its_own_limit_before_the_cap(capped, code, reason, word
 def flood(server, route, body, count):
     """Sends the body many times at once. Each is served, or told to try again; returns those that were served."""
     replies = in_parallel(lambda _: server.post(route, data=body, timeout=PATIENCE), range(count))
-    served = [reply for reply in replies if reply.status_code == 200]
-    assert served and all(reply.status_code == 200 or reply.json()["code"] == "queue_full" for reply in replies)
+    served = [reply for reply in replies if reply.ok]
+    assert served and all(reply.ok or reply.json()["code"] == "queue_full" for reply in replies)
     return served
 
 
@@ -151,17 +151,29 @@ def test_one_request_cannot_multiply_itself_by_its_rows(flooded, extra, row, cou
     assert len(flooded.call("get_prompts", {"dataset": "own", "config": config})) == 1
 
 
-# Each of these bytes takes six in JSON.
-LOUDEST = "import os\nfor fd in (1, 2): os.write(fd, bytes([1]) * 2**24)"
+@pytest.mark.parametrize("byte, in_json, count", [(1, 6, 10), (255, 3, 36)], ids=["escaped", "not UTF-8"])
+def test_sandboxes_that_end_together_with_the_most_output(flooded, byte, in_json, count):
+    code = (f"import os, time\nfor fd in (1, 2):\n for _ in range(256): os.write(fd, bytes([{byte}]) * 2**16)\n"
+            "time.sleep(-time.time() % 5)")
 
-
-def test_a_flood_of_the_largest_replies(flooded):
-    def size(_):
-        body = {"code": LOUDEST, "memory_limit_MB": 64, "timeout": 100}
+    def is_served(_):
+        body = {"code": code, "memory_limit_MB": 16, "timeout": 100}
         with flooded.post("execute", body, stream=True, timeout=PATIENCE) as reply:
-            return sum(map(len, reply.iter_content(MIB)))
+            if reply.ok:
+                assert sum(map(len, reply.iter_content(MIB))) > in_json * 32 * MIB
+            else:
+                assert (reply.status_code, reply.json()["code"]) == (503, "out_of_memory")
+            return reply.ok
 
-    assert all(size > 12 * 16 * MIB for size in in_parallel(size, range(10)))
+    assert any(in_parallel(is_served, range(count)))
+
+
+def test_small_requests_that_name_the_largest_challenge(flooded):
+    body = filled(b'{"runtime": "bash", "task_seconds": 60, "tasks": [{"stdin": "@", "expected": ""}]}')
+    assert flooded.request("PUT", "challenges/large", data=body, timeout=PATIENCE).status_code == 200
+    started = flood(flooded, "episodes", json.dumps({"challenge": "large", "code": "sleep 1"}), 24)
+    for reply in started:
+        wait_until(lambda: flooded.get("episodes/" + reply.json()["id"]).json()["passed"], "the episode", PATIENCE)
 
 
 def test_replies_that_nobody_reads_do_not_pile_up(start_server):
@@ -173,6 +185,14 @@ def test_replies_that_nobody_reads_do_not_pile_up(start_server):
     wait_until(lambda: server.log().count(" out_of_memory") == 2, "two replies to be given up")
     replies = [json.loads(connection.makefile("rb").read().partition(b"\r\n\r\n")[2]) for connection in connections]
     assert sorted(reply.get("status") or reply["code"] for reply in replies) == ["Success", *["out_of_memory"] * 2]
+
+
+def test_waiting_requests_do_not_crowd_out_a_reply(start_server):
+    server = start_server(workers=1, request_memory_mb=1)
+    body = json.dumps({"code": "import time; time.sleep(100)", "run_timeout": 100, "stdin": "x" * MIB}).encode()
+    with send(server, f"POST /run_code HTTP/1.0\r\nContent-Length: {len(body)}", body):
+        wait_until(server.records, "the large request to be admitted")
+        assert len(server.output("print('x' * 2**21)")) == 2 * MIB + 1
 
 
 def test_one_accounts_large_requests_leave_room_for_another(start_server):

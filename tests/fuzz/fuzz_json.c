@@ -65,6 +65,18 @@ static bool fits_its_estimate(struct bytes text)
 	return __sanitizer_get_current_allocated_bytes() <= before + text.size + json_tree_bytes(text, &limits);
 }
 
+/* Any bytes can be a program's output. */
+static void check_output(struct bytes output)
+{
+	auto_json json_object *raw = json_object_new_string_len(output.data, (int)output.size);
+	auto_json json_object *repaired = json_text(output);
+	auto_buffer struct buffer pieces = {0};
+
+	json_write(raw, append, &pieces);
+	REQUIRE(text_is(buffer_bytes(&pieces),
+			json_object_to_json_string_ext(repaired, JSON_C_TO_STRING_NOSLASHESCAPE)));
+}
+
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
 {
 	struct bytes text = {data, size};
@@ -75,6 +87,7 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
 	/* Twice, since libFuzzer's own thread allocates as it starts. */
 	REQUIRE(fits_its_estimate(text) || fits_its_estimate(text));
 
+	check_output(text);
 	REQUIRE(accepted == scans(text));
 	if (!accepted) {
 		REQUIRE(!value && *problem.reason && problem.offset <= size);

@@ -46,6 +46,20 @@ static void repair_gives_utf8_and_keeps_what_was(void **unused)
 	assert_int_equal(utf8_valid_prefix(bytes_of("\xE0\x80\x80")), 0);
 }
 
+static void long_damaged_text_is_repaired_as_it_is_written(void **unused)
+{
+	auto_buffer struct buffer text = {0}, repaired = {0};
+
+	(void)unused;
+	for (int i = 0; i < 20000; i++)
+		buffer_append_text(&text, "a\xC3\xA9\xFF\xF0\x9F\x01\"");
+	utf8_repair(buffer_bytes(&text), &repaired);
+	auto_json json_object *late = json_text(buffer_bytes(&text)), *early = json_text(buffer_bytes(&repaired));
+
+	assert_int_equal(json_bytes(late).size, text.size);
+	assert_string_equal(json_object_to_json_string(late), json_object_to_json_string(early));
+}
+
 static void surrogate_pairs_of_every_plane_survive(void **unused)
 {
 	(void)unused;
@@ -137,6 +151,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(repair_gives_utf8_and_keeps_what_was),
+		cmocka_unit_test(long_damaged_text_is_repaired_as_it_is_written),
 		cmocka_unit_test(surrogate_pairs_of_every_plane_survive),
 		cmocka_unit_test(accepted_json_is_written_back_as_the_same_value),
 		cmocka_unit_test(resolved_paths_are_absolute_and_final),
