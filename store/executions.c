@@ -22,6 +22,11 @@ void execution_new_id(char id[EXECUTION_ID_SIZE])
 		 (unsigned long long)random >> 16);
 }
 
+void execution_item_id(char id[EXECUTION_ID_SIZE], const char *request_id, size_t index)
+{
+	snprintf(id, EXECUTION_ID_SIZE, "%.27s%03zx", request_id, index & 0xfff);
+}
+
 int execution_insert(struct sql *sql, const struct execution_record *record, struct error *err)
 {
 	return sql_run(sql,
@@ -37,24 +42,29 @@ int execution_insert(struct sql *sql, const struct execution_record *record, str
 
 struct start {
 	const struct account *account;
-	const struct execution_record *record;
+	const struct execution_record *records;
+	int64_t count;
 };
 
 static int admit_and_insert(struct sql *sql, void *context, struct error *err)
 {
 	const struct start *start = context;
-	const struct prices *prices = &start->record->prices;
+	const struct prices *prices = &start->records->prices;
 	int64_t least_micros = prices_exist(prices) ? max64(1, prices->execution) : 0;
-	int admission = billing_admit(sql, start->account, 1, least_micros, err);
+	int admission = billing_admit(sql, start->account, start->count, start->count * least_micros, err);
 
-	return admission == ADMITTED && execution_insert(sql, start->record, err) < 0 ? -1 : admission;
+	for (int64_t i = 0; admission == ADMITTED && i < start->count; i++)
+		if (execution_insert(sql, &start->records[i], err) < 0)
+			return -1;
+	return admission;
 }
 
-int execution_start(struct store *store, const struct account *account, struct execution_record *record,
+int execution_start(struct store *store, const struct account *account, struct execution_record *records, size_t count,
 		    struct error *err)
 {
-	record->owner = store_owner(store);
-	return store_write(store, admit_and_insert, &(struct start){account, record}, err);
+	for (size_t i = 0; i < count; i++)
+		records[i].owner = store_owner(store);
+	return store_write(store, admit_and_insert, &(struct start){account, records, (int64_t)count}, err);
 }
 
 static int64_t charge_of(const struct execution_record *record)
@@ -138,6 +148,16 @@ int execution_get(struct store *store, int64_t account, const char *id, executio
 {
 	return store_query(store, "SELECT " COLUMNS " FROM executions WHERE id = ? AND account = ?",
 			   SQL_VALUES(sql_text(id), sql_int(account)), list_record, &(struct listing){each, context},
+			   err);
+}
+
+int execution_list_lasting(struct store *store, int64_t account, const char *route, execution_fn *each, void *context,
+			   struct error *err)
+{
+	return store_query(store,
+			   "SELECT " COLUMNS " FROM executions INDEXED BY executions_open WHERE " OPEN
+			   " AND status <> 'running' AND account = ? AND route = ? ORDER BY id DESC",
+			   SQL_VALUES(sql_int(account), sql_text(route)), list_record, &(struct listing){each, context},
 			   err);
 }
 

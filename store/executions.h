@@ -31,9 +31,12 @@ typedef void execution_fn(const struct execution_record *record, void *context);
 /* Ids sort by the time of their making. */
 void execution_new_id(char id[EXECUTION_ID_SIZE]);
 
+/* The id of a batch's item: the request's, with the index as its last three digits. */
+void execution_item_id(char id[EXECUTION_ID_SIZE], const char *request_id, size_t index);
+
 /* Records the id, route, language, account, key, prices and creation time, as running and owned by this process,
- * if the account has room for it. Returns an enum admission, or -1. */
-int execution_start(struct store *store, const struct account *account, struct execution_record *record,
+ * if the account has room for all of them. Returns an enum admission, or -1. */
+int execution_start(struct store *store, const struct account *account, struct execution_record *records, size_t count,
 		    struct error *err);
 
 /* Records the outcome, with its charge and its part in the totals, unless one is there already. */
@@ -48,6 +51,10 @@ int execution_list(struct store *store, int64_t account, const char *cursor, int
 		   void *context, struct error *err);
 int execution_get(struct store *store, int64_t account, const char *id, execution_fn *each, void *context,
 		  struct error *err);
+
+/* Those of one route that have finished, but whose cleanup is pending. */
+int execution_list_lasting(struct store *store, int64_t account, const char *route, execution_fn *each, void *context,
+			   struct error *err);
 
 /* Ends, as sandbox errors, the running records of processes that have died. Returns how many. */
 int execution_end_orphans(struct store *store, struct error *err);

@@ -90,8 +90,9 @@ int group_parent_open(struct group_parent *parent, const struct config *config, 
 
 		for (int earlier = 0; earlier < i; earlier++)
 			parent->repeats[i] |= strcmp(path, config->instance.cgroup_dirs[earlier]) == 0;
+		parent->repeats[i] |= !*path;
 		parent->dir_fds[i] = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-		if (parent->dir_fds[i] < 0)
+		if (parent->dir_fds[i] < 0 && *path)
 			return error_set(err, errno, "open the cgroup %s", path);
 	}
 	return 0;
@@ -102,6 +103,8 @@ int group_parent_sweep(const struct group_parent *parent, struct error *err)
 	int status = 0;
 
 	for (int i = 0; i < CONTROLLER_COUNT; i++) {
+		if (parent->repeats[i])
+			continue;
 		DIR *dir = fdopendir(openat(parent->dir_fds[i], ".", O_RDONLY | O_CLOEXEC));
 
 		if (!dir)
@@ -127,6 +130,11 @@ struct job_group group_named(const struct group_parent *parent, const char *kind
 	return group;
 }
 
+static bool needs_directory(const struct job_group *group, int controller)
+{
+	return !group->parent->repeats[controller] && (controller != CONTROLLER_FREEZER || group->freezable);
+}
+
 int group_create(const struct job_group *group, int64_t memory_bytes, int64_t tasks, int attach_fds[CONTROLLER_COUNT],
 		 struct error *err)
 {
@@ -134,8 +142,10 @@ int group_create(const struct job_group *group, int64_t memory_bytes, int64_t ta
 	char path[FILE_PATH_SIZE];
 
 	file_path(group, parent->backend->attach_file, path);
+	if (group->freezable && parent->dir_fds[CONTROLLER_FREEZER] < 0)
+		return error_set(err, 0, "sessions need the freezer cgroup, which this host has not mounted");
 	for (int i = 0; i < CONTROLLER_COUNT; i++)
-		if (!parent->repeats[i] &&
+		if (needs_directory(group, i) &&
 		    (mkdirat(parent->dir_fds[i], group->name, 0755) < 0 ||
 		     (attach_fds[i] = openat(parent->dir_fds[i], path, O_WRONLY | O_CLOEXEC)) < 0))
 			return error_set(err, errno, "create the cgroup %s", group->name);
@@ -152,7 +162,7 @@ bool group_holds(const struct job_group *group, const char *instance_id, const c
 
 	snprintf(ending, sizeof ending, "/proctor-%s/%s\n", instance_id, group->name);
 	for (int i = 0; i < CONTROLLER_COUNT; i++)
-		missing += !group->parent->repeats[i];
+		missing += needs_directory(group, i);
 	for (const char *at = proc_cgroup; (at = strstr(at, ending)); at++)
 		missing--;
 	return missing == 0;

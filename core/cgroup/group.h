@@ -10,6 +10,7 @@ enum controller {
 	CONTROLLER_PIDS,
 	CONTROLLER_CPU,
 	CONTROLLER_CPUACCT,
+	CONTROLLER_FREEZER, /* for sessions only; a v1 host may lack it */
 	CONTROLLER_COUNT,
 };
 
@@ -17,12 +18,13 @@ enum controller {
 struct group_parent {
 	const struct group_backend *backend;
 	int dir_fds[CONTROLLER_COUNT];
-	bool repeats[CONTROLLER_COUNT]; /* an earlier controller has the same directory */
+	bool repeats[CONTROLLER_COUNT]; /* an earlier controller has the same directory, or this one is missing */
 };
 
 struct job_group {
 	const struct group_parent *parent;
 	char name[32];
+	bool freezable;
 };
 
 enum group_oom {
@@ -38,7 +40,8 @@ struct group_backend {
 	int (*limit_cpu)(const struct job_group *group, int64_t cpus);
 	int64_t (*cpu_us)(const struct job_group *group);
 	enum group_oom (*oom)(const struct job_group *group, int64_t limit_bytes);
-	void (*kill)(const struct job_group *group);
+	int (*freeze)(const struct job_group *group, bool frozen);
+	void (*kill)(const struct job_group *group); /* frozen or not */
 };
 
 extern const struct group_backend group_v1, group_v2;

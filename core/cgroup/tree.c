@@ -13,7 +13,7 @@
 #define ENABLE "+memory +pids +cpu"
 #define DISABLE "-memory -pids -cpu"
 
-static const char *const controller_names[CONTROLLER_COUNT] = {"memory", "pids", "cpu", "cpuacct"};
+static const char *const controller_names[CONTROLLER_COUNT] = {"memory", "pids", "cpu", "cpuacct", "freezer"};
 
 static int library_error(struct error *err, int status, const char *action, const char *controller)
 {
@@ -50,9 +50,9 @@ static int create_v1(const char *controller, const char *name, struct error *err
 
 static int locate(struct config *config, enum controller index, struct error *err)
 {
-	/* v2 accounts for CPU time without a controller of its own. */
+	/* v2 accounts for CPU time, and freezes, without a controller for either. */
 	const char *controller =
-		controller_names[config->instance.cgroup_version == 2 && index == CONTROLLER_CPUACCT ? CONTROLLER_CPU
+		controller_names[config->instance.cgroup_version == 2 && index >= CONTROLLER_CPUACCT ? CONTROLLER_CPU
 												     : index];
 	char own[CONFIG_PATH_SIZE / 2], name[sizeof own + 32], *directory = config->instance.cgroup_dirs[index];
 	auto_free char *mount = NULL;
@@ -126,8 +126,10 @@ int tree_create(struct config *config, struct error *err)
 
 	if (status)
 		return library_error(err, status, "find the cgroup file systems", "all");
-	for (enum controller i = 0; status == 0 && i < CONTROLLER_COUNT; i++)
+	for (enum controller i = 0; status == 0 && i < CONTROLLER_FREEZER; i++)
 		status = locate(config, i, err);
+	if (status == 0 && locate(config, CONTROLLER_FREEZER, &(struct error){0}) < 0)
+		config->instance.cgroup_dirs[CONTROLLER_FREEZER][0] = '\0';
 	if (status == 0 && config->instance.cgroup_version == 2)
 		status = create_v2(config->instance.cgroup_dirs[0], err);
 	if (status < 0) {

@@ -3,6 +3,9 @@
 
 static int limit_memory(const struct job_group *group, int64_t bytes)
 {
+	/* The limit with swap may never be the lower, and a session's limit can rise. */
+	if (group->freezable)
+		group_write(group, CONTROLLER_MEMORY, "memory.memsw.limit_in_bytes", "-1");
 	if (group_write(group, CONTROLLER_MEMORY, "memory.limit_in_bytes", "%lld", (long long)bytes) < 0)
 		return -1;
 	if (group_write(group, CONTROLLER_MEMORY, "memory.memsw.limit_in_bytes", "%lld", (long long)bytes) < 0 &&
@@ -40,6 +43,18 @@ static enum group_oom oom(const struct job_group *group, int64_t limit_bytes)
 												       : OOM_HOST;
 }
 
+static int freeze(const struct job_group *group, bool frozen)
+{
+	return group_write(group, CONTROLLER_FREEZER, "freezer.state", "%s", frozen ? "FROZEN" : "THAWED");
+}
+
+/* A frozen task does not die until it is thawed. */
+static void kill_all(const struct job_group *group)
+{
+	group_kill_listed(group);
+	freeze(group, false);
+}
+
 const struct group_backend group_v1 = {
 	.attach_file = "tasks",
 	.threads_file = "tasks",
@@ -49,5 +64,6 @@ const struct group_backend group_v1 = {
 	.limit_cpu = limit_cpu,
 	.cpu_us = cpu_us,
 	.oom = oom,
-	.kill = group_kill_listed,
+	.freeze = freeze,
+	.kill = kill_all,
 };

@@ -29,6 +29,11 @@ static enum group_oom oom(const struct job_group *group, int64_t limit_bytes)
 	return group_number(group, CONTROLLER_MEMORY, "memory.events", "oom ") > 0 ? OOM_OWN_LIMIT : OOM_HOST;
 }
 
+static int freeze(const struct job_group *group, bool frozen)
+{
+	return group_write(group, CONTROLLER_FREEZER, "cgroup.freeze", "%d", frozen);
+}
+
 static void kill_all(const struct job_group *group)
 {
 	if (group_write(group, CONTROLLER_PIDS, "cgroup.kill", "1") < 0)
@@ -44,5 +49,6 @@ const struct group_backend group_v2 = {
 	.limit_cpu = limit_cpu,
 	.cpu_us = cpu_us,
 	.oom = oom,
+	.freeze = freeze,
 	.kill = kill_all,
 };

@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 
 #define DEFAULT_FILE "/etc/proctor/proctor.conf"
+#define MOST_SANDBOXES 1000
 #define TEXT(member, value, checker)                                                                                   \
 	{                                                                                                              \
 		OPTION(struct config, member, TEXT), .initial = value, .check = checker                                \
@@ -77,6 +78,7 @@ static const struct option_spec options[] = {
 	NUMBER(max_json_depth, 64, 4, 256),
 	NUMBER(max_json_containers, 100000, 16, 10000000),
 	NUMBER(max_cases, 1000, 1, 100000),
+	NUMBER(max_batch_size, 200, 1, 4096),
 	NUMBER(max_files, 1024, 1, 65536),
 	NUMBER(max_output_mb, 16, 1, 128),
 	NUMBER(max_fetch_mb, 64, 1, 1024),
@@ -95,13 +97,18 @@ static const struct option_spec options[] = {
 	NUMBER(max_waiting, 2048, 1, 65536),
 	NUMBER(account_concurrency, 0, 0, 1000),
 	NUMBER(memory_budget_mb, 0, 0, 1073741824),
-	NUMBER(memory_overcommit_percent, 200, 100, 10000),
+	NUMBER(memory_overcommit_percent, 400, 100, 10000),
 	NUMBER(keep_alive_after_ms, 10000, 100, 60000),
 	NUMBER(compile_cache_mb, 512, 1, 1048576),
 	NUMBER(compile_cache_entries, 1024, 1, 4096),
 	NUMBER(warm_interpreters, 32, 1, 63),
 	NUMBER(warm_max_jobs, 10000, 1, 100000000),
 	NUMBER(warm_idle_seconds, 600, 1, 86400),
+
+	NUMBER(max_sessions, 256, 0, 512),
+	NUMBER(account_sessions, 64, 1, 512),
+	NUMBER(session_idle_seconds, 900, 1, 604800),
+	NUMBER(max_session_idle_seconds, 86400, 1, 604800),
 
 	NUMBER(price_execution_micros, 0, 0, 1000000000),
 	NUMBER(price_cpu_second_micros, 0, 0, 1000000000),
@@ -153,7 +160,10 @@ static int fill_automatic(struct config *config, struct error *err)
 		config->cpus = sched_getaffinity(0, sizeof allowed, &allowed) < 0 ? 1 : CPU_COUNT(&allowed);
 	config->instance.chooses_sandboxes = !config->max_sandboxes;
 	if (!config->max_sandboxes)
-		config->max_sandboxes = min64(1000, max64(64, 16 * config->cpus));
+		config->max_sandboxes = min64(MOST_SANDBOXES - config->max_sessions, max64(64, 16 * config->cpus));
+	if (config->max_sandboxes + config->max_sessions > MOST_SANDBOXES)
+		return error_set(err, 0, "max_sandboxes and max_sessions may add up to %d at most", MOST_SANDBOXES);
+	config->session_idle_seconds = min64(config->session_idle_seconds, config->max_session_idle_seconds);
 	if (config->default_timeout_seconds > config->max_timeout_seconds)
 		config->default_timeout_seconds = config->max_timeout_seconds;
 	if (config->default_memory_mb > config->max_memory_mb)

@@ -21,6 +21,7 @@ struct config {
 
 	int64_t max_body_mb, max_code_mb, max_json_depth, max_json_containers, max_files, max_output_mb, max_fetch_mb;
 	int64_t default_timeout_seconds, max_timeout_seconds, default_memory_mb, max_memory_mb, compile_memory_mb;
+	int64_t max_batch_size, max_sessions, account_sessions, session_idle_seconds, max_session_idle_seconds;
 	int64_t max_cases, max_tasks, max_scratch_mb, job_cpus, request_memory_mb;
 
 	int64_t cpus, max_sandboxes, max_waiting, account_concurrency, memory_budget_mb, memory_overcommit_percent;
@@ -43,7 +44,7 @@ struct config {
 		uid_t first_job_uid;
 		bool chooses_sandboxes; /* max_sandboxes was 0 */
 		int cgroup_version;
-		char cgroup_dirs[4][CONFIG_PATH_SIZE]; /* the instance's own group, by controller */
+		char cgroup_dirs[5][CONFIG_PATH_SIZE]; /* the instance's own group, by controller; or "" */
 		struct error problem; /* why no job can run, if that is known before the spawner starts */
 	} instance;
 

@@ -45,6 +45,9 @@ static const struct option_spec options[] = {
 	{OPTION(struct language, build_in_run, FLAG)},
 	TEXT(out_of_memory, pattern_check),
 	{OPTION(struct language, gpu, FLAG)},
+	TEXT(unbuffer, template_check),
+	TEXT(session_run, template_check),
+	TEXT(install, template_check),
 	TEXT(env, template_check),
 	TEXT(mounts, template_check),
 	TEXT(hide, template_check),
@@ -59,6 +62,7 @@ static const struct option_spec options[] = {
 	TEXT(without_conda, NULL),
 	TEXT(npm, NULL),
 	TEXT(setup, template_check),
+	TEXT(stock, template_check),
 	TEXT(libraries, check_libraries),
 	TEXT(smoke, NULL),
 	{0},
@@ -89,10 +93,13 @@ static int inherit(struct language_table *table, struct language *language, stru
 	if (!parent || parent >= language)
 		return error_set(err, 0, "[%s] is like '%s', which is not an earlier language", language->id,
 				 language->like);
+	/* A language that runs its programs in its own way cannot be fed to its parent's interpreter. */
+	bool own_run = *language->run;
+
 	for (const struct option_spec *spec = options; spec->name; spec++) {
 		char *value = (char *)language + spec->offset;
 
-		if (!*value && value != language->aliases)
+		if (!*value && value != language->aliases && !(own_run && value == language->session_run))
 			memcpy(value, (const char *)parent + spec->offset, spec->size);
 	}
 	return 0;
@@ -138,4 +145,9 @@ const struct language *language_find(const struct language_table *table, const c
 			aliased = language;
 	}
 	return aliased;
+}
+
+bool language_shares_sandbox(const struct language *own, const struct language *other)
+{
+	return !other->gpu && strcmp(own->hide, other->hide) == 0;
 }

@@ -14,6 +14,7 @@ struct language {
 	char find[512], requires[512], version[256];
 	char source[64], compile[1024], run[1024], env[1024], mounts[512], hide[256], out_of_memory[128];
 	bool build_in_run, gpu;
+	char unbuffer[128], session_run[256], install[256], stock[256];
 	char warm[512], warm_extra[128], warm_preamble[768];
 	char prepare[512], prepared_flags[128], prepared_when[256];
 	char packages[512], conda[256], without_conda[128], npm[512], setup[256], libraries[1024], smoke[256];
@@ -29,3 +30,6 @@ int language_table_load(struct language_table *table, const char *operator_file,
 
 /* By id or alias, in any letter case. NULL when there is none. */
 const struct language *language_find(const struct language_table *table, const char *name);
+
+/* Whether a session of the first may be called in the second. */
+bool language_shares_sandbox(const struct language *own, const struct language *other);

@@ -11,7 +11,7 @@
 /* Long enough for a restart of the scheduler, and shorter than a patient client's 30 s of silence. */
 #define ANSWER_WAIT_MS 15000
 
-static int greet(const struct config *config, const struct ask *ask, struct answer *answer, struct error *err)
+int claim_greet(const struct config *config, const struct ask *ask, struct answer *answer, struct error *err)
 {
 	char path[CONFIG_PATH_SIZE + 64];
 
@@ -40,7 +40,7 @@ static enum claim_status request_claim(struct claim *claim, uint32_t flags, stru
 
 	memcpy(ask.id, claim->id, sizeof ask.id);
 	claim_close(claim);
-	claim->fd = greet(claim->config, &ask, &answer, err);
+	claim->fd = claim_greet(claim->config, &ask, &answer, err);
 	if (claim->fd < 0)
 		return CLAIM_UNAVAILABLE;
 	if (answer.kind == ANSWER_READY)
@@ -74,7 +74,7 @@ int service_status(const struct config *config, const char *id, struct service_s
 	struct answer answer = {0};
 
 	snprintf(ask.id, sizeof ask.id, "%s", id);
-	auto_close int fd = greet(config, &ask, &answer, err);
+	auto_close int fd = claim_greet(config, &ask, &answer, err);
 
 	if (fd < 0)
 		return -1;

@@ -5,12 +5,15 @@
 #include "core/job/job.h"
 
 #define CLAIM_ID_SIZE 32
+/* Ids that agree this far are those of one claim: a batch numbers its items in the rest. */
+#define CLAIM_ID_FAMILY_SIZE 27
 
 struct claim {
 	const struct config *config;
 	int fd;
 	int64_t account, concurrency;
 	char id[CLAIM_ID_SIZE];
+	bool in_session; /* its jobs are calls to the session that it holds; see session.h */
 };
 
 enum claim_status {
@@ -35,6 +38,9 @@ struct run_hooks {
 	/* Optional. Called as each job ends, in any order; for a linked pair, once both have. It may free the
 	 * result's buffers. Returning false cancels the jobs that have not ended. */
 	bool (*finished)(void *context, size_t index, struct result *result);
+	/* Optional, for a single job, whose output is then unbuffered as far as its language allows. Gets the start of
+	 * the run step's stream 1 or 2 as it appears; the result has all of it. */
+	void (*output)(void *context, int stream, struct bytes data);
 };
 
 /* Runs the jobs in parallel, as the scheduler allows, each in fresh sandboxes, and fills every result. Jobs that

@@ -75,6 +75,8 @@ struct result {
 	bool build_in_run; /* as its language says; the run's output then starts with the compile's */
 	enum cleanup_status cleanup;
 	struct buffer fetched; /* a parcel; see result_file() */
+	bool state_lost;       /* in a session: its variables are gone, by this job or since the last one */
+	bool session_ended;
 };
 
 enum reason {

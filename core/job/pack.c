@@ -54,9 +54,19 @@ static int64_t step_memory_bytes(const struct config *config, const struct job *
 	return phase == PHASE_RUN ? job->memory_bytes : config->compile_memory_mb * MIB;
 }
 
-int pack_describe(const struct claim *claim, const struct job *job, enum phase phase, struct ask *ask,
-		  struct error *err)
+/* Whether the code goes to an interpreter that its session keeps, rather than into a file. */
+static bool is_stateful(const struct packing *packing)
 {
+	const struct job *job = packing->job;
+
+	return packing->claim->in_session && !job->command && !job_compiles(job) && *job->language->session_run;
+}
+
+int pack_describe(const struct packing *packing, struct ask *ask, struct error *err)
+{
+	const struct claim *claim = packing->claim;
+	const struct job *job = packing->job;
+	enum phase phase = packing->phase;
 	struct step_spec *spec = &ask->spec;
 	struct toolchain toolchain;
 
@@ -65,10 +75,17 @@ int pack_describe(const struct claim *claim, const struct job *job, enum phase p
 	spec->revision = toolchain.revision;
 	spec->language = (uint32_t)(job->language - claim->config->languages.at);
 	spec->memory_bytes = step_memory_bytes(claim->config, job, phase);
+	/* The scheduler knows how much. */
+	spec->resident_bytes = claim->in_session;
+	if (claim->in_session && !job->command)
+		ask->flags |= ASK_TELL_LOSS | (is_stateful(packing) ? ASK_STATEFUL : 0);
 	if (phase == PHASE_COMPILE) {
-		spec->collect = COLLECT_WORK_DIR;
 		/* Clients of such a language allow for the build in the run's timeout. */
 		spec->time_us = job->language->build_in_run ? max64(job->compile_us, job->run_us) : job->compile_us;
+		/* In a session it reads the session's files, and what it builds stays there. */
+		if (claim->in_session)
+			return 0;
+		spec->collect = COLLECT_WORK_DIR;
 		ask->flags |= ASK_CACHED;
 		return compile_key(claim, job, toolchain.stamp, ask->key);
 	}
@@ -78,23 +95,28 @@ int pack_describe(const struct claim *claim, const struct job *job, enum phase p
 		spec->time_us = max64(job->run_us, 10000000);
 		return 0;
 	}
-	spec->start = start_choose(job);
+	spec->start = packing->unbuffered ? START_EXEC : start_choose(job);
 	spec->gpu = job->language->gpu && !job->command;
 	spec->input_bytes = (int64_t)job->input.size;
 	return 0;
 }
 
-static int write_command(int fd, const struct config *config, const struct job *job, enum phase phase,
-			 struct error *err)
+static int write_command(int fd, const struct packing *packing, struct error *err)
 {
+	const struct config *config = packing->claim->config;
+	const struct job *job = packing->job;
+	enum phase phase = packing->phase;
 	const char *line = job->command             ? job->command
 			   : phase == PHASE_COMPILE ? job->language->compile
+			   : is_stateful(packing)   ? job->language->session_run
 						    : job->language->run;
 	struct command_context context = {.memory_bytes = step_memory_bytes(config, job, phase), .code = job->code};
-	auto_buffer struct buffer args = {0}, env = {0};
+	auto_buffer struct buffer args = {0}, env = {0}, unused = {0};
 	struct toolchain toolchain;
 
 	if (toolchain_find(config, job->language, &toolchain, err) < 0 ||
+	    (packing->unbuffered &&
+	     toolchain_command(&toolchain, job->language->unbuffer, &context, &args, &unused, err) < 0) ||
 	    toolchain_command(&toolchain, line, &context, &args, &env, err) < 0)
 		return -1;
 	for (size_t i = 0; phase == PHASE_RUN && i < job->arg_count; i++)
@@ -110,8 +132,10 @@ static int write_file(int fd, const char *path, struct bytes data)
 	return parcel_write(fd, &(struct record){RECORD_FILE, 0644, path, data});
 }
 
-static int write_files(int fd, const struct job *job, enum phase phase)
+static int write_files(int fd, const struct packing *packing)
 {
+	const struct job *job = packing->job;
+	enum phase phase = packing->phase;
 	/* The compile step's copy of the work directory already has what was uploaded there. */
 	bool has_artefact = phase != PHASE_COMPILE && job_compiles(job);
 	char source[SANDBOX_PATH_SIZE];
@@ -122,7 +146,9 @@ static int write_files(int fd, const struct job *job, enum phase phase)
 			status = write_file(fd, job->files[i].path, job->files[i].data);
 	snprintf(source, sizeof source, SANDBOX_WORK_DIR "/%s", job->language->source);
 	if (status == 0 && !has_artefact && !job->command)
-		status = write_file(fd, source, job->code);
+		status = is_stateful(packing)
+				 ? parcel_write(fd, &(struct record){.kind = RECORD_CODE, .data = job->code})
+				 : write_file(fd, source, job->code);
 	for (size_t i = 0; status == 0 && phase == PHASE_RUN && i < job->run_file_count; i++)
 		status = write_file(fd, job->run_files[i].path, job->run_files[i].data);
 	for (size_t i = 0; status == 0 && phase != PHASE_COMPILE && i < job->fetch_count; i++)
@@ -130,15 +156,17 @@ static int write_files(int fd, const struct job *job, enum phase phase)
 	return status;
 }
 
-int pack_parcel(const struct config *config, const struct job *job, enum phase phase, struct error *err)
+int pack_parcel(const struct packing *packing, struct error *err)
 {
+	const struct job *job = packing->job;
+	enum phase phase = packing->phase;
 	auto_close int fd = io_memfd("parcel");
 
 	if (fd < 0 || (phase == PHASE_RUN && io_write_all(fd, job->input.data, job->input.size) < 0))
 		return error_set(err, errno, "pack the job's input");
-	if (phase != PHASE_FETCH && write_command(fd, config, job, phase, err) < 0)
+	if (phase != PHASE_FETCH && write_command(fd, packing, err) < 0)
 		return -1;
-	if (write_files(fd, job, phase) < 0 || io_seal(fd) < 0)
+	if (write_files(fd, packing) < 0 || io_seal(fd) < 0)
 		return error_set(err, errno, "pack the job's files");
 	return take_fd(&fd);
 }

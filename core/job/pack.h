@@ -9,14 +9,21 @@ enum phase {
 	PHASE_FETCH, /* runs nothing: reads files back after a compile that failed */
 };
 
+/* A job, and the way in which its claim runs it. */
+struct packing {
+	const struct claim *claim;
+	const struct job *job;
+	enum phase phase;
+	bool unbuffered;
+};
+
 bool job_compiles(const struct job *job);
 
 /* About how large the step's parcel is. */
 size_t pack_size(const struct job *job);
 
 /* Fills ask->spec; and for a compile, the cache's flag and key. */
-int pack_describe(const struct claim *claim, const struct job *job, enum phase phase, struct ask *ask,
-		  struct error *err);
+int pack_describe(const struct packing *packing, struct ask *ask, struct error *err);
 
 /* Returns the sealed parcel. */
-int pack_parcel(const struct config *config, const struct job *job, enum phase phase, struct error *err);
+int pack_parcel(const struct packing *packing, struct error *err);

@@ -14,6 +14,7 @@ enum record_kind {
 	RECORD_LINK,      /* data: the target and a NUL */
 	RECORD_FETCH,     /* a path to read back */
 	RECORD_TOO_LARGE, /* stands for a file that was not read back */
+	RECORD_CODE,      /* data: a program for a session's kept interpreter */
 };
 
 struct record {

@@ -1,6 +1,10 @@
+/* What the rest of core/job needs of claim.c. */
 #pragma once
 
-#include "core/job/claim.h"
+#include "core/schedule/protocol.h"
 
-/* Takes a lost claim up again with a restarted scheduler, however full its queue. */
+/* Connects and asks. Returns the connection, or -1. */
+int claim_greet(const struct config *config, const struct ask *ask, struct answer *answer, struct error *err);
+
+/* Takes the same place with a scheduler that has restarted, even if its queue is full. */
 int claim_resume(struct claim *claim, struct error *err);

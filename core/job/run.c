@@ -7,6 +7,7 @@
 #include "core/base/scope.h"
 #include "core/job/pack.h"
 #include "core/job/resume.h"
+#include "core/job/tap.h"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -44,6 +45,7 @@ struct run {
 	const struct run_hooks *hooks;
 	size_t count, open, done;
 	bool cancelling, connection_lost;
+	struct tap tap;
 };
 
 static bool is_follower(const struct run *run, size_t index)
@@ -83,14 +85,23 @@ static void clear_step(struct step *step)
 	*step = (struct step){.time_us = UNMEASURED, .cpu_us = UNMEASURED, .memory_bytes = UNMEASURED};
 }
 
+static struct packing packing_of(const struct run *run, size_t index)
+{
+	enum phase phase = run->units[index].phase;
+
+	return (struct packing){run->claim, &run->jobs[index], phase, run->hooks->output && phase == PHASE_RUN};
+}
+
 static int send_with_input(struct run *run, const struct ask *ask, int link_fd, struct error *err)
 {
 	const struct unit *unit = &run->units[ask->tag];
-	auto_close int parcel_fd = pack_parcel(run->claim->config, &run->jobs[ask->tag], unit->phase, err);
+	struct packing packing = packing_of(run, ask->tag);
+	auto_close int parcel_fd = pack_parcel(&packing, err), tap_fd = -1;
 	struct fds fds = FDS_NONE;
 
-	if (parcel_fd < 0)
+	if (parcel_fd < 0 || (packing.unbuffered && (tap_fd = tap_open(&run->tap, &run->results[ask->tag], err)) < 0))
 		return -1;
+	fds.at[STEP_FD_TAP] = tap_fd;
 	fds.at[STEP_FD_PARCEL] = parcel_fd;
 	fds.at[STEP_FD_ARTEFACT] = run->units[unit->compiler].artefact_fd;
 	fds.at[STEP_FD_LINK] = link_fd;
@@ -108,8 +119,9 @@ static int submit(struct run *run, size_t index, int link_fd, struct error *err)
 				   : link_fd >= 0      ? ASK_FOLLOWER
 						       : 0};
 	bool eager = link_fd >= 0 || (!run->open && !job->linked_to_next && pack_size(job) <= EAGER_BYTES);
+	struct packing packing = packing_of(run, index);
 
-	if (pack_describe(run->claim, job, run->units[index].phase, &ask, err) < 0)
+	if (pack_describe(&packing, &ask, err) < 0)
 		return -1;
 	if (!eager)
 		send_ask(run, &ask, NULL);
@@ -161,11 +173,17 @@ static void after_compile(struct run *run, size_t index)
 	unit->state = goes_on ? UNIT_READY : UNIT_ENDED;
 }
 
+/* Not once the caller has seen output, or a session may have been changed. */
+static bool may_repeat(const struct run *run)
+{
+	return !run->tap.used && !run->claim->in_session;
+}
+
 static bool try_again(struct run *run, size_t index)
 {
 	struct result *result = &run->results[index];
 
-	if (!result->faulted || run->cancelling || ++run->units[index].attempts >= MOST_ATTEMPTS)
+	if (!result->faulted || run->cancelling || !may_repeat(run) || ++run->units[index].attempts >= MOST_ATTEMPTS)
 		return false;
 	log_line("%s: trying again in a new sandbox: %s", run->claim->id, result->fault.text);
 	return true;
@@ -247,6 +265,8 @@ static int take_result(struct run *run, const struct answer *answer, struct fds 
 
 	if (report->cleanup > result->cleanup)
 		result->cleanup = report->cleanup;
+	result->state_lost |= report->state_lost;
+	result->session_ended |= answer->session_ended;
 	if (report->end == STEP_NOT_RUN)
 		return error_set(err, 0, "%s", report->fault.text);
 	result->cancelled = report->end == STEP_CANCELLED;
@@ -335,8 +355,8 @@ static bool advance(struct run *run)
 /* A new scheduler answers only after the old one's sandboxes were swept away, so open steps can start afresh. */
 static void recover(struct run *run, bool may_resume)
 {
-	struct error err = {.text = "the scheduler keeps failing"};
-	bool resumed = may_resume && claim_resume(run->claim, &err) == 0;
+	struct error err = {.text = "the scheduler failed"};
+	bool resumed = may_resume && may_repeat(run) && claim_resume(run->claim, &err) == 0;
 
 	run->connection_lost = false;
 	run->open = 0;
@@ -349,6 +369,7 @@ static void recover(struct run *run, bool may_resume)
 		} else if (!resumed && state != UNIT_DONE) {
 			set_fault(&run->results[i], &err);
 			run->results[i].cleanup = CLEANUP_PENDING;
+			run->results[i].session_ended = run->claim->in_session;
 			run->units[i].state = UNIT_ENDED;
 		}
 	}
@@ -397,12 +418,15 @@ static void drive(struct run *run)
 			next_call_us = clock_now_us() + SECOND_US / 2;
 		}
 		struct pollfd watched[] = {{run->claim->fd, POLLIN, 0},
-					   {run->cancelling ? -1 : hooks->hangup_fd, POLLRDHUP, 0}};
+					   {run->cancelling ? -1 : hooks->hangup_fd, POLLRDHUP, 0},
+					   {run->tap.fd, POLLIN, 0}};
 
 		if (run->connection_lost || poll(watched, COUNT(watched), clock_poll_ms(next_call_us)) <= 0)
 			continue;
 		if (watched[1].revents)
 			cancel_all(run);
+		if (watched[2].revents)
+			tap_read(&run->tap);
 		if (watched[0].revents)
 			take_answer(run);
 	}
@@ -412,7 +436,7 @@ void claim_run(struct claim *claim, const struct job *jobs, struct result *resul
 	       const struct run_hooks *hooks)
 {
 	auto_free struct unit *units = calloc(count + 1, sizeof *units);
-	struct run run = {claim, jobs, results, units, hooks, .count = count};
+	struct run run = {claim, jobs, results, units, hooks, .count = count, .tap = {hooks, -1, false}};
 
 	for (size_t i = 0; i < count; i++) {
 		results[i] = (struct result){.build_in_run = jobs[i].language->build_in_run && job_compiles(&jobs[i])};
@@ -428,6 +452,7 @@ void claim_run(struct claim *claim, const struct job *jobs, struct result *resul
 		return;
 	plan(&run);
 	drive(&run);
+	close_fd(&run.tap.fd);
 	for (size_t i = 0; i < count; i++)
 		close_fd(&units[i].artefact_fd);
 }

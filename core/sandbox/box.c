@@ -53,10 +53,18 @@ static int start_processes(struct box *box, const struct box_plan *plan, struct 
 				"",        box->host->filter};
 	auto_fds struct fds fds = FDS_NONE;
 	struct program program;
+	int64_t resident_bytes = plan->spec->resident_bytes;
 
+	/* Files count as memory, and a session must be able to start again with all of them. */
+	if (resident_bytes)
+		launch.scratch_bytes = min64(launch.scratch_bytes, resident_bytes / 2);
 	box->uid = launch.uid;
+	box->scratch_bytes = launch.scratch_bytes;
+	box->group.freezable = resident_bytes;
 	snprintf(launch.writable_dirs, sizeof launch.writable_dirs, SANDBOX_WRITABLE_DIRS " %s", config->writable_dirs);
-	if (group_create(&box->group, plan->spec->memory_bytes, config->max_tasks, &fds.at[LAUNCH_FD_CGROUP], err) < 0)
+	memcpy(box->writable_dirs, launch.writable_dirs, sizeof box->writable_dirs);
+	if (group_create(&box->group, resident_bytes ?: plan->spec->memory_bytes, config->max_tasks,
+			 &fds.at[LAUNCH_FD_CGROUP], err) < 0)
 		return -1;
 	if (open_sockets(box, &fds) < 0)
 		return error_set(err, errno, "create the sandbox's sockets");
@@ -143,6 +151,8 @@ int box_kill(struct box *box, struct error *err)
 	close_fd(&box->status_fd);
 	if (box->init_pidfd < 0)
 		return 0;
+	if (box->group.freezable)
+		box->group.parent->backend->kill(&box->group);
 	if (!wait_for(box->init_pidfd, POLLIN, 100)) {
 		box->group.parent->backend->kill(&box->group);
 		if (!wait_for(box->init_pidfd, POLLIN, KILL_WAIT_MS))

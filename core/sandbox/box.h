@@ -9,6 +9,8 @@ struct box {
 	unsigned slot;
 	struct job_group group;
 	uid_t uid;
+	int64_t scratch_bytes;
+	char writable_dirs[WRITABLE_DIRS_SIZE];
 	pid_t program;
 	int setup_fd, status_fd;
 	int init_pidfd;         /* readable once every process of the sandbox is gone */

@@ -3,7 +3,6 @@
 
 #include "core/base/io.h"
 #include "core/base/scope.h"
-#include "core/config/toolchain.h"
 #include "core/job/parcel.h"
 #include "core/job/path.h"
 
@@ -121,16 +120,29 @@ static int add_listed(struct reader *reader, const struct collection *collection
 	return code;
 }
 
+static int add_trees(struct reader *reader, const char *directories)
+{
+	struct bytes rest = bytes_of(directories), word;
+	char path[SANDBOX_PATH_SIZE];
+	int code = 0;
+
+	while (!code && bytes_next_word(&rest, &word)) {
+		snprintf(path, sizeof path, "%.*s", (int)word.size, word.data);
+		code = add_tree(reader, path);
+	}
+	return code;
+}
+
 static int read_as_job(const struct collection *collection, int out_fd)
 {
 	struct reader reader = {collection->root_fd, out_fd, collection->budget_bytes};
-	char path[SANDBOX_PATH_SIZE] = SANDBOX_WORK_DIR;
 	uid_t uid = collection->uid;
 
 	io_close_others((int[]){collection->root_fd, collection->parcel_fd, out_fd}, 3);
 	if (setresgid(uid, uid, uid) < 0 || setresuid(uid, uid, uid) < 0)
 		return errno;
-	return collection->what == COLLECT_WORK_DIR ? add_tree(&reader, path) : add_listed(&reader, collection);
+	return collection->what == COLLECT_WORK_DIR ? add_trees(&reader, collection->directories)
+						    : add_listed(&reader, collection);
 }
 
 int collect_files(const struct collection *collection, struct error *err)

@@ -1,52 +1,8 @@
 #include "core/sandbox/keeper.h"
 
-#include "core/base/clock.h"
 #include "core/base/log.h"
 #include "core/base/scope.h"
-#include "core/sandbox/collect.h"
-#include "core/sandbox/meter.h"
-#include "core/sandbox/streams.h"
-
-#include <limits.h>
-#include <signal.h>
-
-#define PIPE_BYTES 65536
-#define FIRST_TICK_US (10 * MS_US)
-#define LONGEST_TICK_US (100 * MS_US)
-/* Wall time past which a job that has still not had its share is our failure. */
-#define BACKSTOP_FACTOR 50
-#define BACKSTOP_EXTRA_US (60 * SECOND_US)
-
-enum {
-	WATCH_STATUS = STREAM_COUNT,
-	WATCH_CONTROL,
-	WATCH_COUNT,
-};
-
-struct keeper {
-	const struct config *config;
-	const struct step_spec *spec;
-	const struct group_backend *backend;
-	int control_fd;
-	struct box box;
-	struct streams streams;
-	struct step_report report;
-	struct fds outputs;
-	int64_t tick_us, next_tick_us, backstop_us, moved_bytes;
-	struct meter meter;
-};
-
-static struct step_report new_report(enum report_kind kind)
-{
-	return (struct step_report){
-		.kind = kind, .time_us = UNMEASURED, .cpu_us = UNMEASURED, .memory_bytes = UNMEASURED};
-}
-
-static void stop(struct keeper *keeper, enum step_end end)
-{
-	keeper->report.end = end;
-	keeper->report.code = -SIGKILL;
-}
+#include "core/sandbox/resident.h"
 
 /* A warm interpreter that fails is never the job's problem: nothing has been released yet, so start again. */
 static int create(struct keeper *keeper, struct box_plan *plan, struct error *err)
@@ -62,201 +18,54 @@ static int create(struct keeper *keeper, struct box_plan *plan, struct error *er
 	return box_destroy(&keeper->box, err) < 0 ? -1 : box_create(&keeper->box, plan, err);
 }
 
-static int release(struct keeper *keeper, struct fds *step, struct error *err)
+/* Takes the program as far as the moment before its first instruction. */
+static int hand_over(struct keeper *keeper, int parcel_fd, int64_t input_bytes, struct fds *step, struct error *err)
 {
-	struct setup_message message = {.stage = SETUP_JOB, .parcel_offset = keeper->spec->input_bytes};
+	struct setup_message message = {.stage = SETUP_JOB, .parcel_offset = input_bytes};
 	struct box *box = &keeper->box;
 	auto_fds struct fds job = FDS_NONE;
 
-	if (streams_open(&keeper->streams, step->at[STEP_FD_PARCEL], box->uid, &job, err) < 0)
+	keeper->streams.input_bytes = input_bytes;
+	if (streams_open(&keeper->streams, parcel_fd, box->uid, &job, err) < 0)
 		return -1;
 	job.at[JOB_FD_LINK] = take_fd(&step->at[STEP_FD_LINK]);
 	job.at[JOB_FD_ARTEFACT] = take_fd(&step->at[STEP_FD_ARTEFACT]);
-	job.at[JOB_FD_PARCEL] = step->at[STEP_FD_PARCEL];
+	job.at[JOB_FD_PARCEL] = parcel_fd;
 	int sent = message_send(box->setup_fd, &message, sizeof message, &job);
 
 	job.at[JOB_FD_PARCEL] = -1;
-	if (sent < 0)
-		return error_set(err, errno, "hand the job to the sandbox");
-	if (box_await(box, SETUP_UNPACKED, err) < 0)
-		return -1;
-	if (meter_start(&keeper->meter, &box->group, box->host->proc_fd, box->program, keeper->config->job_cpus) < 0)
-		return error_set(err, errno, "read the sandbox's CPU time");
-	keeper->tick_us = FIRST_TICK_US;
-	keeper->next_tick_us = keeper->meter.sampled_us + min64(FIRST_TICK_US, keeper->spec->time_us);
-	keeper->backstop_us = keeper->meter.sampled_us + BACKSTOP_FACTOR * keeper->spec->time_us + BACKSTOP_EXTRA_US;
-	if (keeper->spec->time_us == 0) {
-		stop(keeper, STEP_TIME_LIMIT);
-		return 0;
-	}
-	message.stage = SETUP_GO;
-	return message_send(box->setup_fd, &message, sizeof message, NULL) < 0
+	return sent < 0 ? error_set(err, errno, "hand the job to the sandbox") : box_await(box, SETUP_UNPACKED, err);
+}
+
+static int release(struct keeper *keeper, struct error *err)
+{
+	struct setup_message message = {.stage = SETUP_GO};
+
+	return message_send(keeper->box.setup_fd, &message, sizeof message, NULL) < 0
 		       ? error_set(err, errno, "release the program")
 		       : 0;
 }
 
-static void report_usage(const struct keeper *keeper)
-{
-	struct step_report usage = new_report(REPORT_USAGE);
-
-	usage.busy = keeper->meter.busy;
-	usage.cpu_us = keeper->meter.cpu_us;
-	usage.waited_us = keeper->meter.waited_us;
-	usage.memory_bytes = group_number(&keeper->box.group, CONTROLLER_MEMORY, keeper->backend->memory_file, "");
-	/* A scheduler that is not reading must not stop the clock, nor fill the room that the result needs. */
-	if (poll(&(struct pollfd){keeper->control_fd, POLLOUT, 0}, 1, 0) == 1)
-		message_send(keeper->control_fd, &usage, sizeof usage, NULL);
-}
-
-/* A program that fills or empties a pipe sleeps until we get a CPU, which is not its doing. */
-static void credit_pipe_waits(struct keeper *keeper, bool always_look)
-{
-	int64_t moved = keeper->streams.moved[0] + keeper->streams.moved[1] + keeper->streams.moved[2];
-	bool was_needed = moved - keeper->moved_bytes >= PIPE_BUF;
-
-	if (was_needed || always_look)
-		meter_credit_own_wait(&keeper->meter, was_needed && moved >= PIPE_BYTES);
-	keeper->moved_bytes = moved;
-}
-
-static int tick(struct keeper *keeper, int64_t now_us, struct error *err)
-{
-	const struct job_group *group = &keeper->box.group;
-
-	/* Setting a quota is slow, and most jobs end before one could bite. */
-	if (keeper->tick_us == FIRST_TICK_US && keeper->backend->limit_cpu(group, keeper->config->job_cpus) < 0)
-		return error_set(err, errno, "limit the sandbox's CPU");
-	if (meter_sample(&keeper->meter, now_us, false) < 0)
-		return error_set(err, errno, "read the sandbox's CPU time");
-	credit_pipe_waits(keeper, true);
-	int64_t left_us = keeper->spec->time_us - meter_time_us(&keeper->meter);
-
-	if (left_us <= 0)
-		stop(keeper, STEP_TIME_LIMIT);
-	else if (keeper->backend->oom(group, keeper->spec->memory_bytes) != OOM_NONE)
-		stop(keeper, STEP_MEMORY_LIMIT);
-	else if (now_us > keeper->backstop_us)
-		return error_set(err, 0, "the host is too busy to give the program its time");
-	report_usage(keeper);
-	keeper->tick_us = min64(2 * keeper->tick_us, LONGEST_TICK_US);
-	keeper->next_tick_us = now_us + min64(keeper->tick_us, left_us);
-	return 0;
-}
-
-static int take_exit(struct keeper *keeper, struct error *err)
-{
-	struct exit_message message;
-	struct pollfd setup = {keeper->box.setup_fd, POLLIN, 0};
-	struct setup_message failure;
-
-	if (message_receive(keeper->box.status_fd, &message, sizeof message, NULL, NULL) != 1)
-		return error_set(err, 0, "the sandbox's init died");
-	if (poll(&setup, 1, 0) == 1 && message_receive(setup.fd, &failure, sizeof failure, NULL, NULL) == 1)
-		return error_set(err, 0, "%.*s", (int)sizeof failure.error.text - 1, failure.error.text);
-	int64_t slept_before_us = keeper->meter.slept_us;
-
-	credit_pipe_waits(keeper, false);
-	if (meter_sample(&keeper->meter, min64(max64(0, message.ended_us), clock_now_us()), true) < 0)
-		return error_set(err, errno, "read the sandbox's CPU time");
-	keeper->report.end = message.code < 0 ? STEP_SIGNALLED : STEP_EXITED;
-	keeper->report.code = message.code;
-	/* Whether a tick came before the end is chance, and must not decide the verdict. But the last sleep may be only
-	 * init's wait for a CPU, so that gets the benefit of the doubt. */
-	int64_t doubt_us = min64(LONGEST_TICK_US, max64(0, keeper->meter.slept_us - slept_before_us));
-
-	if (meter_time_us(&keeper->meter) - doubt_us > keeper->spec->time_us)
-		stop(keeper, STEP_TIME_LIMIT);
-	return 0;
-}
-
-static void take_control(struct keeper *keeper)
-{
-	struct step_order order;
-
-	if (message_receive(keeper->control_fd, &order, sizeof order, NULL, NULL) == 1 && order.kind == ORDER_CREDIT) {
-		meter_credit(&keeper->meter, order.waited_us);
-		return;
-	}
-	meter_sample(&keeper->meter, clock_now_us(), false);
-	stop(keeper, STEP_CANCELLED);
-}
-
-static int watch(struct keeper *keeper, struct error *err)
+static int run_once(struct keeper *keeper, struct fds *step, struct error *err)
 {
 	int status = 0;
 
-	while (status == 0 && keeper->report.end == STEP_NOT_RUN) {
-		struct pollfd watched[WATCH_COUNT] = {
-			[WATCH_STATUS] = {keeper->box.status_fd, POLLIN, 0},
-			[WATCH_CONTROL] = {keeper->control_fd, POLLIN, 0},
-		};
-
-		streams_watch(&keeper->streams, watched);
-		if (poll(watched, WATCH_COUNT, clock_poll_ms(keeper->next_tick_us)) < 0 && errno != EINTR)
-			return error_set(err, errno, "watch the sandbox");
-		if (streams_pump(&keeper->streams, watched, err) < 0)
-			return -1;
-		int64_t now_us = clock_now_us();
-
-		if (watched[WATCH_STATUS].revents) {
-			status = take_exit(keeper, err);
-		} else if (keeper->streams.overflowed) {
-			meter_sample(&keeper->meter, now_us, false);
-			stop(keeper, STEP_OUTPUT_LIMIT);
-		} else if (now_us >= keeper->next_tick_us) {
-			status = tick(keeper, now_us, err);
-		} else if (watched[WATCH_CONTROL].revents) {
-			take_control(keeper);
-		}
-	}
-	return status;
+	streams_set_tap(&keeper->streams, take_fd(&step->at[STEP_FD_TAP]));
+	if (hand_over(keeper, step->at[STEP_FD_PARCEL], keeper->spec.input_bytes, step, err) < 0 ||
+	    watch_start_clock(keeper, err) < 0 || (keeper->report.end == STEP_NOT_RUN && release(keeper, err) < 0) ||
+	    watch_until_end(keeper, err) < 0)
+		status = -1;
+	return box_kill(&keeper->box, err) < 0 ? -1 : watch_conclude(keeper, status, step->at[STEP_FD_PARCEL], err);
 }
 
-static int collect(struct keeper *keeper, int parcel_fd, struct error *err)
+/* A session's program is its agent, and its steps are calls to that. */
+static int run_session(struct keeper *keeper, struct fds *step, struct error *err)
 {
-	const struct step_spec *spec = keeper->spec;
-	int64_t budget_mb =
-		spec->collect == COLLECT_LISTED ? keeper->config->max_fetch_mb : keeper->config->max_scratch_mb;
-	struct collection collection = {spec->collect, keeper->box.root_fd, keeper->box.uid,
-					parcel_fd,     spec->input_bytes,   budget_mb * MIB};
+	auto_close int parcel_fd = resident_prepare(keeper, &step->at[STEP_FD_LINK], err);
 
-	if (spec->collect == COLLECT_NOTHING || keeper->report.end == STEP_CANCELLED)
-		return 0;
-	keeper->outputs.at[RESULT_FD_FILES] = collect_files(&collection, err);
-	if (keeper->outputs.at[RESULT_FD_FILES] >= 0)
-		return 0;
-	if (err->code != EFBIG)
+	if (parcel_fd < 0 || hand_over(keeper, parcel_fd, 0, step, err) < 0 || release(keeper, err) < 0)
 		return -1;
-	stop(keeper, STEP_OUTPUT_LIMIT);
-	return 0;
-}
-
-static int run(struct keeper *keeper, struct box_plan *plan, struct fds *step, struct error *err)
-{
-	struct step_report *report = &keeper->report;
-	const struct job_group *group = &keeper->box.group;
-
-	if (create(keeper, plan, err) < 0)
-		return -1;
-	int status = release(keeper, step, err) < 0 ? -1 : watch(keeper, err);
-
-	if (box_kill(&keeper->box, err) < 0)
-		return -1;
-	enum group_oom oom = keeper->backend->oom(group, keeper->spec->memory_bytes);
-
-	if (oom == OOM_HOST)
-		return error_set(err, 0, "the host ran out of memory");
-	/* The job's own files can exhaust its memory before it starts. */
-	if ((status < 0 && oom == OOM_NONE) || streams_finish(&keeper->streams, &keeper->outputs, err) < 0)
-		return -1;
-	if (oom == OOM_OWN_LIMIT)
-		stop(keeper, STEP_MEMORY_LIMIT);
-	else if (keeper->streams.overflowed)
-		stop(keeper, STEP_OUTPUT_LIMIT);
-	report->time_us = keeper->meter.group ? meter_time_us(&keeper->meter) : 0;
-	report->cpu_us = keeper->meter.cpu_us;
-	report->memory_bytes = group_number(group, CONTROLLER_MEMORY, keeper->backend->peak_file, "");
-	return collect(keeper, step->at[STEP_FD_PARCEL], err);
+	return resident_serve(keeper, step, err);
 }
 
 static int remove_and_report(struct box *box, int control_fd, struct step_report *report, const struct fds *outputs)
@@ -279,27 +88,32 @@ int keeper_run(const struct host *host, unsigned slot, struct box_plan *plan, st
 	struct error err;
 
 	keeper.config = host->config;
-	keeper.spec = plan->spec;
+	keeper.spec = *plan->spec;
 	keeper.backend = host->groups.backend;
 	keeper.control_fd = step->at[STEP_FD_CONTROL];
+	keeper.agent_fd = -1;
 	keeper.box = box_in_slot(host, slot);
 	keeper.streams = (struct streams){.pipes = {-1, -1, -1},
 					  .files = {-1, -1, -1},
-					  .input_bytes = plan->spec->input_bytes,
+					  .tap_fd = -1,
 					  .output_limit = host->config->max_output_mb * MIB};
-	keeper.report = new_report(REPORT_RESULT);
+	keeper.report = watch_new_report(REPORT_RESULT);
 	keeper.outputs = FDS_NONE;
-	if (run(&keeper, plan, step, &err) < 0) {
-		keeper.report = new_report(REPORT_RESULT);
+	if (create(&keeper, plan, &err) < 0 ||
+	    (keeper.spec.resident_bytes ? run_session : run_once)(&keeper, step, &err) < 0) {
+		int saved_fd = take_fd(&keeper.outputs.at[RESULT_FD_SAVED]);
+
+		keeper.report = watch_new_report(REPORT_RESULT);
 		keeper.report.fault = err;
 		fds_close(&keeper.outputs);
+		keeper.outputs.at[RESULT_FD_SAVED] = saved_fd;
 	}
 	return remove_and_report(&keeper.box, keeper.control_fd, &keeper.report, &keeper.outputs);
 }
 
 int keeper_sweep(const struct host *host, unsigned slot, int control_fd)
 {
-	struct step_report report = new_report(REPORT_RESULT);
+	struct step_report report = watch_new_report(REPORT_RESULT);
 	struct box box = box_in_slot(host, slot);
 
 	error_set(&report.fault, 0, "the sandbox's keeper died");
@@ -308,7 +122,7 @@ int keeper_sweep(const struct host *host, unsigned slot, int control_fd)
 
 void keeper_refuse(int control_fd, const struct error *err)
 {
-	struct step_report report = new_report(REPORT_RESULT);
+	struct step_report report = watch_new_report(REPORT_RESULT);
 
 	report.fault = *err;
 	message_send(control_fd, &report, sizeof report, NULL);

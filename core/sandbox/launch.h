@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #define SANDBOX_SCRATCH_DIR "/proctor/scratch"
+#define WRITABLE_DIRS_SIZE 288
 
 struct job_filter {
 	unsigned short length;
@@ -20,7 +21,7 @@ struct launch {
 	uint32_t slot;
 	uid_t uid, init_uid;
 	int64_t scratch_bytes;
-	char writable_dirs[288];
+	char writable_dirs[WRITABLE_DIRS_SIZE];
 	struct job_filter filter;
 };
 

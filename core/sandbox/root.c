@@ -1,5 +1,6 @@
 #include "core/sandbox/root.h"
 
+#include "core/agent/protocol.h"
 #include "core/base/asset.h"
 #include "core/base/io.h"
 #include "core/base/scope.h"
@@ -166,6 +167,7 @@ static int add_skeleton(const struct config *config)
 	struct bytes word;
 	int status = make_file(&SANDBOX_WARM_SHIM[1], asset_get("warm.so"));
 
+	status = status ?: make_file(&AGENT_PATH[1], asset_get("agent"));
 	for (size_t i = 0; status == 0 && i < COUNT(files); i++)
 		status = make_file(files[i].path, bytes_of(files[i].content));
 	for (size_t i = 0; status == 0 && i < COUNT(links); i++)
@@ -185,17 +187,35 @@ static int add_skeleton(const struct config *config)
 	return status;
 }
 
-static int fill_and_enter(const struct config *config, const struct language *language, uint32_t gpu, struct error *err)
+/* A session may be called in any language that hides the same things, and may install packages. */
+static int add_for_session(const struct config *config, const struct language *own, struct error *err)
 {
+	const struct language *first = config->languages.at;
+
+	for (const struct language *other = first; other < first + config->languages.count; other++) {
+		bool shown = !language_shares_sandbox(own, other) || strcmp(other->mounts, own->mounts) == 0;
+
+		for (const struct language *earlier = first; earlier < other; earlier++)
+			shown |= language_shares_sandbox(own, earlier) && strcmp(other->mounts, earlier->mounts) == 0;
+		if (!shown && add_host_paths(config, other->mounts, err) < 0)
+			return -1;
+	}
+	return *own->hide ? 0 : add_host_paths(config, "{runtime_dir}/stock:" SANDBOX_ASSET_DIR "/stock", err);
+}
+
+static int fill_and_enter(const struct config *config, const struct step_spec *spec, struct error *err)
+{
+	const struct language *language = &config->languages.at[spec->language];
 	char path[CONFIG_PATH_SIZE + 64];
 
 	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ||
 	    mount("root", config_run_path(config, "root", path), "tmpfs", MS_NOSUID, "mode=0755") < 0 ||
 	    chdir(path) < 0 || add_skeleton(config) < 0)
 		return error_set(err, errno, "create the sandbox's root");
-	if (gpu && add_gpu(config, gpu) < 0)
+	if (spec->gpu && add_gpu(config, spec->gpu) < 0)
 		return error_set(err, errno, "show a GPU in the sandbox");
 	if (add_host_paths(config, config->mounts, err) < 0 || add_host_paths(config, "{runtime_dir}", err) < 0 ||
+	    (spec->resident_bytes && add_for_session(config, language, err) < 0) ||
 	    add_host_paths(config, language->mounts, err) < 0)
 		return -1;
 	/* The service's user owns the state directory, and could have put a link here. */
@@ -208,8 +228,7 @@ static int fill_and_enter(const struct config *config, const struct language *la
 	return hide_paths(config, language->hide, err);
 }
 
-int root_build(const struct config *config, const struct language *language, uint32_t gpu, int proc_fd,
-	       struct error *err)
+int root_build(const struct config *config, const struct step_spec *spec, int proc_fd, struct error *err)
 {
 	auto_close int home = openat(proc_fd, "self/ns/mnt", O_RDONLY | O_CLOEXEC);
 
@@ -219,7 +238,7 @@ int root_build(const struct config *config, const struct language *language, uin
 
 	if (built < 0)
 		error_set(err, errno, "open a mount namespace");
-	else if (fill_and_enter(config, language, gpu, err) < 0)
+	else if (fill_and_enter(config, spec, err) < 0)
 		close_fd(&built);
 	if (setns(home, CLONE_NEWNS) < 0)
 		abort();

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "core/config/config.h"
+#include "core/sandbox/protocol.h"
 
 #define SANDBOX_WARM_SHIM "/proctor/warm.so"
 
 /* Returns a descriptor of a mount namespace whose root it is. The caller's own namespace is unchanged.
  * `gpu` is a place in the `gpus` setting, from 1; or 0. */
-int root_build(const struct config *config, const struct language *language, uint32_t gpu, int proc_fd,
-	       struct error *err);
+int root_build(const struct config *config, const struct step_spec *spec, int proc_fd, struct error *err);

@@ -4,6 +4,7 @@
 #include "core/base/io.h"
 #include "core/base/log.h"
 #include "core/base/scope.h"
+#include "core/sandbox/distrust.h"
 #include "core/sandbox/keeper.h"
 #include "core/sandbox/pool.h"
 #include "core/sandbox/root.h"
@@ -16,7 +17,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#define LEAST_MEMORY_BYTES MIB
 #define RECHECK_HOST_MS 30000
 
 /* A slot is a uid and a cgroup's name. It is free again only when its sandbox is known to be gone. */
@@ -36,51 +36,22 @@ struct root {
 struct spawner {
 	struct host host;
 	pid_t pid;
-	struct root roots[LANGUAGE_MAX];
+	struct root roots[LANGUAGE_MAX], session_root;
 	struct pool pool;
 	struct slot slots[SANDBOX_SLOTS];
 };
 
-static bool is_unix_socket(int fd, int type)
-{
-	int domain = 0, found = 0;
-
-	getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain});
-	getsockopt(fd, SOL_SOCKET, SO_TYPE, &found, &(socklen_t){sizeof found});
-	return domain == AF_UNIX && found == type;
-}
-
-/* The scheduler, or the worker behind it, may have been taken over. */
-static int distrust(const struct config *config, struct step_spec *spec, struct fds *fds, struct error *err)
-{
-	int64_t most_memory_mb = max64(config->max_memory_mb, config->compile_memory_mb);
-
-	for (int i = STEP_FD_LINK + 1; i < MESSAGE_FDS; i++)
-		close_fd(&fds->at[i]);
-	spec->time_us = max64(0, min64(spec->time_us, 4 * config->max_timeout_seconds * SECOND_US + 600 * SECOND_US));
-	spec->memory_bytes = max64(LEAST_MEMORY_BYTES, min64(spec->memory_bytes, most_memory_mb * MIB));
-	if (spec->language >= config->languages.count || spec->start >= START_COUNT ||
-	    spec->collect > COLLECT_WORK_DIR ||
-	    spec->gpu > (config->languages.at[spec->language].gpu ? config_gpu_count(config) : 0) ||
-	    spec->input_bytes < 0 || !io_is_sealed(fds->at[STEP_FD_PARCEL]) ||
-	    (fds->at[STEP_FD_ARTEFACT] >= 0 && !io_is_sealed(fds->at[STEP_FD_ARTEFACT])) ||
-	    (fds->at[STEP_FD_LINK] >= 0 && !is_unix_socket(fds->at[STEP_FD_LINK], SOCK_STREAM)))
-		return error_set(err, 0, "the spawner refused a malformed step");
-	return 0;
-}
-
 static int find_root(struct spawner *spawner, const struct step_spec *spec, struct error *err)
 {
 	const struct config *config = spawner->host.config;
-	struct root *root = &spawner->roots[spec->language];
+	struct root *root = spec->resident_bytes ? &spawner->session_root : &spawner->roots[spec->language];
 
-	if (root->fd > 0 && root->gpu == spec->gpu && root->revision == spec->revision)
+	/* A session's shows every toolchain, which no one revision stands for. */
+	if (root->fd > 0 && !spec->resident_bytes && root->gpu == spec->gpu && root->revision == spec->revision)
 		return root->fd;
 	if (root->fd > 0)
 		close(root->fd);
-	*root = (struct root){
-		root_build(config, &config->languages.at[spec->language], spec->gpu, spawner->host.proc_fd, err),
-		spec->gpu, spec->revision};
+	*root = (struct root){root_build(config, spec, spawner->host.proc_fd, err), spec->gpu, spec->revision};
 	return root->fd;
 }
 
@@ -89,7 +60,7 @@ static int start_keeper(struct spawner *spawner, struct step_spec *spec, struct 
 	const struct host *host = &spawner->host;
 	unsigned index = 0;
 
-	if (distrust(host->config, spec, fds, err) < 0)
+	if (distrust_step(host->config, spec, fds, err) < 0)
 		return -1;
 	while (index < SANDBOX_SLOTS && spawner->slots[index].taken)
 		index++;
@@ -108,7 +79,8 @@ static int start_keeper(struct spawner *spawner, struct step_spec *spec, struct 
 			      fds->at[STEP_FD_CONTROL],
 			      fds->at[STEP_FD_PARCEL],
 			      fds->at[STEP_FD_ARTEFACT],
-			      fds->at[STEP_FD_LINK]};
+			      fds->at[STEP_FD_LINK],
+			      fds->at[STEP_FD_TAP]};
 
 		host_enter_child(host, spawner->pid, "proctor-keeper", keep, COUNT(keep));
 		_exit(keeper_run(host, index, &plan, fds) < 0);
@@ -127,7 +99,7 @@ static bool take_step(struct spawner *spawner, int channel_fd)
 	struct error err;
 
 	if (message_receive(channel_fd, &spec, sizeof spec, &fds, NULL) != 1 ||
-	    !is_unix_socket(fds.at[STEP_FD_CONTROL], SOCK_SEQPACKET) ||
+	    !distrust_is_unix_socket(fds.at[STEP_FD_CONTROL], SOCK_SEQPACKET) ||
 	    fcntl(fds.at[STEP_FD_CONTROL], F_SETFL, O_NONBLOCK) < 0)
 		return false;
 	if (start_keeper(spawner, &spec, &fds, &err) < 0)

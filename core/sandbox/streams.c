@@ -5,6 +5,7 @@
 #include "core/sandbox/protocol.h"
 
 #include <fcntl.h>
+#include <sys/socket.h>
 
 static int feed(struct streams *streams)
 {
@@ -38,6 +39,32 @@ static int drain(struct streams *streams, int index)
 	return ftruncate(streams->files[index], streams->output_limit);
 }
 
+/* A tap that fails loses nothing, since the result has all of the output. */
+static void feed_tap(struct streams *streams, int index)
+{
+	char message[1 + TAP_MESSAGE_BYTES];
+	ssize_t size = pread(streams->files[index], message + 1, TAP_MESSAGE_BYTES, streams->tapped[index]);
+
+	message[0] = (char)index;
+	if (size > 0 && send(streams->tap_fd, message, (size_t)size + 1, MSG_DONTWAIT | MSG_NOSIGNAL) > 0)
+		streams->tapped[index] += size;
+	else if (size <= 0 || errno != EAGAIN)
+		close_fd(&streams->tap_fd);
+}
+
+static bool awaits_tap(const struct streams *streams, int index)
+{
+	return streams->tap_fd >= 0 && streams->tapped[index] < streams->moved[index];
+}
+
+void streams_set_tap(struct streams *streams, int tap_fd)
+{
+	close_fd(&streams->tap_fd);
+	streams->tap_fd = tap_fd;
+	for (int i = 1; i < STREAM_COUNT; i++)
+		streams->moved[i] = streams->tapped[i] = 0;
+}
+
 int streams_open(struct streams *streams, int input_fd, uid_t owner, struct fds *job, struct error *err)
 {
 	for (int i = 0; i < STREAM_COUNT; i++) {
@@ -55,13 +82,15 @@ int streams_open(struct streams *streams, int input_fd, uid_t owner, struct fds 
 	return feed(streams) < 0 ? error_set(err, errno, "write the program's input") : 0;
 }
 
-void streams_watch(const struct streams *streams, struct pollfd watched[STREAM_COUNT])
+void streams_watch(const struct streams *streams, struct pollfd watched[STREAM_WATCHED])
 {
 	for (int i = 0; i < STREAM_COUNT; i++)
 		watched[i] = (struct pollfd){streams->pipes[i], i == 0 ? POLLOUT : POLLIN, 0};
+	watched[STREAM_COUNT] =
+		(struct pollfd){awaits_tap(streams, 1) || awaits_tap(streams, 2) ? streams->tap_fd : -1, POLLOUT, 0};
 }
 
-int streams_pump(struct streams *streams, const struct pollfd watched[STREAM_COUNT], struct error *err)
+int streams_pump(struct streams *streams, const struct pollfd watched[STREAM_WATCHED], struct error *err)
 {
 	if (watched[0].revents && feed(streams) < 0)
 		return error_set(err, errno, "write the program's input");
@@ -70,13 +99,15 @@ int streams_pump(struct streams *streams, const struct pollfd watched[STREAM_COU
 			return error_set(err, errno, "read the program's output");
 		if (watched[i].revents == POLLHUP)
 			close_fd(&streams->pipes[i]);
+		if (awaits_tap(streams, i))
+			feed_tap(streams, i);
 	}
 	return 0;
 }
 
 int streams_finish(struct streams *streams, struct fds *result, struct error *err)
 {
-	struct pollfd watched[STREAM_COUNT];
+	struct pollfd watched[STREAM_WATCHED];
 
 	close_fd(&streams->pipes[0]);
 	do {

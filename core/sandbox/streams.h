@@ -1,4 +1,4 @@
-/* The program's three pipes, from the keeper's side. The kernel moves the bytes; the keeper never looks at them. */
+/* The program's three pipes, from the keeper's side. The keeper moves the bytes, and never looks at them. */
 #pragma once
 
 #include "core/base/error.h"
@@ -9,21 +9,26 @@
 #include <stdint.h>
 
 #define STREAM_COUNT 3
+#define STREAM_WATCHED (STREAM_COUNT + 1) /* and the tap */
 
 struct streams {
 	int pipes[STREAM_COUNT]; /* -1 once finished */
 	int files[STREAM_COUNT]; /* the input's source, and each output's memory file once it has bytes */
-	off_t moved[STREAM_COUNT];
+	off_t moved[STREAM_COUNT], tapped[STREAM_COUNT];
+	int tap_fd;
 	int64_t input_bytes, output_limit;
 	bool overflowed;
 };
 
 /* Puts the program's ends in the first three positions of *job. Borrows input_fd. */
 int streams_open(struct streams *streams, int input_fd, uid_t owner, struct fds *job, struct error *err);
-void streams_watch(const struct streams *streams, struct pollfd watched[STREAM_COUNT]);
+
+/* Starts a step's output from nothing. Takes over `tap_fd`, which may be -1. */
+void streams_set_tap(struct streams *streams, int tap_fd);
+void streams_watch(const struct streams *streams, struct pollfd watched[STREAM_WATCHED]);
 
 /* Moves what can be moved without blocking, for each entry that has events. */
-int streams_pump(struct streams *streams, const struct pollfd watched[STREAM_COUNT], struct error *err);
+int streams_pump(struct streams *streams, const struct pollfd watched[STREAM_WATCHED], struct error *err);
 
-/* Once no writer is left: takes the rest, and hands the sealed outputs over as a result's descriptors. */
+/* Once no writer runs: takes the rest, and hands the sealed outputs over as a result's descriptors. */
 int streams_finish(struct streams *streams, struct fds *result, struct error *err);

@@ -20,6 +20,16 @@ static int create_file(const struct record *record)
 	return io_create_file(AT_FDCWD, record->path, record->mode, record->data);
 }
 
+/* The part that fitted would leave a session no room for anything. */
+static int discard(const char *path)
+{
+	if (errno == ENOSPC) {
+		unlink(path);
+		errno = ENOSPC;
+	}
+	return -1;
+}
+
 static int place(const struct record *record, struct program *program)
 {
 	if (program && (record->kind == RECORD_ARGS || record->kind == RECORD_ENV)) {
@@ -32,7 +42,7 @@ static int place(const struct record *record, struct program *program)
 		program->has_user_site = true;
 	switch (record->kind) {
 	case RECORD_FILE:
-		return create_file(record);
+		return create_file(record) < 0 ? discard(record->path) : 0;
 	case RECORD_DIRECTORY:
 		return mkdir(record->path, 0755);
 	case RECORD_LINK:
@@ -52,7 +62,11 @@ int unpack(int fd, int64_t offset, struct program *program, struct error *err)
 		return error_set(err, errno, "map the job");
 	for (rest = parcel; (found = parcel_next(&rest, &record)) > 0;)
 		if (place(&record, program) < 0)
-			return error_set(err, errno, "create %.200s in the sandbox", record.path);
+			break;
+	if (found > 0)
+		error_set(err, errno, "create %.200s in the sandbox", record.path);
+	else if (found < 0)
+		error_set(err, 0, "the job is malformed");
 	parcel_unmap(parcel, offset);
-	return found < 0 ? error_set(err, 0, "the job is malformed") : 0;
+	return found ? -1 : 0;
 }

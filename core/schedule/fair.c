@@ -170,6 +170,17 @@ void fair_update(struct fair *fair, struct ticket *ticket, bool busy, int64_t cp
 	set_usage(fair, ticket, busy ? load : 0, memory_bytes < 0 ? ticket->used_bytes : memory_bytes);
 }
 
+void fair_park(struct fair *fair, int64_t more_bytes)
+{
+	fair->parked_bytes += more_bytes;
+	fair->used_bytes += more_bytes;
+}
+
+bool fair_parked_too_much(const struct fair *fair)
+{
+	return fair->parked_bytes > fair->limits.memory_bytes / 4 * 3;
+}
+
 void fair_remove(struct fair *fair, struct ticket *ticket)
 {
 	struct share *share = ticket->share;

@@ -31,7 +31,7 @@ struct share {
 struct fair {
 	struct fair_limits limits;
 	LIST_HEAD(, share) shares;
-	int64_t claims, running, load, committed_bytes, used_bytes;
+	int64_t claims, running, load, committed_bytes, used_bytes, parked_bytes;
 	uint64_t busy_gpus; /* a bit for each */
 };
 
@@ -47,6 +47,10 @@ struct ticket *fair_next(struct fair *fair);
 void fair_admit(struct fair *fair, struct ticket *ticket);
 
 void fair_update(struct fair *fair, struct ticket *ticket, bool busy, int64_t cpu_us, int64_t memory_bytes);
+
+/* Memory that idle sessions have taken up, or given back. They hold no CPU and no place. */
+void fair_park(struct fair *fair, int64_t more_bytes);
+bool fair_parked_too_much(const struct fair *fair);
 
 /* Queued or admitted. */
 void fair_remove(struct fair *fair, struct ticket *ticket);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/job/claim.h"
+#include "core/job/session.h"
 #include "core/sandbox/protocol.h"
 
 #define SCHEDULER_SOCKET "scheduler.sock"
@@ -15,13 +16,22 @@ enum ask_kind {
 	ASK_STEP,   /* with its descriptors, or without, to be asked for them when its turn comes */
 	ASK_INPUT,  /* those descriptors */
 	ASK_CANCEL, /* a result still follows */
+	/* On a claim. Its steps are the session's calls once these are answered, which for a join is when the claims
+	 * before it have gone. A new session has the claim's id. */
+	ASK_OPEN_SESSION,
+	ASK_JOIN_SESSION,
+	/* Without a claim. */
+	ASK_FIND_SESSION,
+	ASK_END_SESSION,
 };
 
 enum ask_flags {
-	ASK_RESUMED = 1,  /* a claim that an earlier scheduler had granted */
-	ASK_CACHED = 2,   /* a compile: share it with others that have the same key */
-	ASK_LEADER = 4,   /* the first of a linked pair */
-	ASK_FOLLOWER = 8, /* the second, with the next tag; it starts at once */
+	ASK_RESUMED = 1,    /* a claim that an earlier scheduler had granted */
+	ASK_CACHED = 2,     /* a compile: share it with others that have the same key */
+	ASK_LEADER = 4,     /* the first of a linked pair */
+	ASK_FOLLOWER = 8,   /* the second, with the next tag; it starts at once */
+	ASK_STATEFUL = 16,  /* a call that leaves variables in its session */
+	ASK_TELL_LOSS = 32, /* a call whose client is told of variables lost since the last such call */
 };
 
 struct ask {
@@ -29,6 +39,7 @@ struct ask {
 	char id[CLAIM_ID_SIZE];
 	int64_t account, concurrency;
 	struct step_spec spec;
+	struct session_terms session;
 	unsigned char key[CACHE_KEY_SIZE];
 };
 
@@ -38,11 +49,14 @@ enum answer_kind {
 	ANSWER_UNAVAILABLE, /* report.fault says why */
 	ANSWER_WANT_INPUT,
 	ANSWER_RESULT,
+	ANSWER_NO_SESSION,
+	ANSWER_ACCOUNT_FULL, /* of sessions */
 };
 
 struct answer {
 	uint32_t kind, tag;
-	bool cached, settled;
+	bool cached, settled, session_ended;
 	int64_t queue_us, waiting, running;
 	struct step_report report;
+	struct session_terms session;
 };

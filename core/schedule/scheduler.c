@@ -19,6 +19,7 @@ static void drop_client(struct scheduler *scheduler, struct client *client)
 {
 	while (!LIST_EMPTY(&client->waiters))
 		task_abandon(scheduler, LIST_FIRST(&client->waiters));
+	session_leave(scheduler, client);
 	if (client->share)
 		fair_unclaim(&scheduler->fair, client->share);
 	LIST_REMOVE(client, link);
@@ -57,7 +58,8 @@ static int greet(struct scheduler *scheduler, struct client *client, const struc
 		answer.kind = ANSWER_UNAVAILABLE;
 		answer.report.fault = scheduler->executor.status.problem;
 	} else if (ask->kind == ASK_STATUS) {
-		answer.settled = *client->id && !task_exists_for(scheduler, client->id);
+		answer.settled = *client->id && !task_exists_for(scheduler, client->id) &&
+				 !session_exists(scheduler, client->id);
 	} else if (!(client->share =
 			     fair_claim(&scheduler->fair, ask->account, ask->concurrency, ask->flags & ASK_RESUMED))) {
 		answer.kind = ANSWER_FULL;
@@ -85,6 +87,11 @@ static int take_ask(struct scheduler *scheduler, struct client *client)
 	case ASK_CANCEL:
 		task_cancel(scheduler, client, ask.tag);
 		return 0;
+	case ASK_OPEN_SESSION:
+	case ASK_JOIN_SESSION:
+	case ASK_FIND_SESSION:
+	case ASK_END_SESSION:
+		return session_take_ask(scheduler, client, &ask);
 	default:
 		return -1;
 	}
@@ -105,6 +112,7 @@ static int prepare(struct scheduler *scheduler, const struct config *config, int
 		.memory_bytes = memory_bytes,
 		.committed_bytes = memory_bytes / 100 * config->memory_overcommit_percent,
 	};
+	scheduler->most_sessions = config->max_sessions;
 	cache_init(&scheduler->cache, config->compile_cache_entries, config->compile_cache_mb * MIB);
 	if (executor_open_local(&scheduler->executor, spawner_fd, err) < 0)
 		return -1;
@@ -130,7 +138,7 @@ int scheduler_main(const struct config *config, int listen_fd, int spawner_fd)
 		struct epoll_event event;
 
 		/* One event at a time: handling one may free what a second points to. */
-		if (epoll_wait(scheduler.epoll_fd, &event, 1, -1) != 1)
+		if (epoll_wait(scheduler.epoll_fd, &event, 1, session_tend(&scheduler)) != 1)
 			continue;
 		switch (*(enum source *)event.data.ptr) {
 		case SOURCE_EXECUTOR:

@@ -1,4 +1,5 @@
-/* The scheduler's own structures, shared by its connections (scheduler.c) and its steps (task.c). */
+/* The scheduler's own structures, shared by its connections (scheduler.c), its steps (task.c) and its sessions
+ * (session.c). */
 #pragma once
 
 #include "core/schedule/cache.h"
@@ -21,6 +22,8 @@ struct client {
 	struct share *share; /* NULL until it has a claim */
 	LIST_HEAD(, waiter) waiters;
 	int open_steps, followers_due;
+	struct session *session; /* that it holds or waits for; or NULL */
+	TAILQ_ENTRY(client) of_session;
 };
 
 /* One client's interest in a task. A compile can have many. */
@@ -37,6 +40,7 @@ enum task_state {
 	TASK_QUEUED,
 	TASK_AWAITING_INPUT, /* from its first waiter */
 	TASK_RUNNING,
+	TASK_PARKED,  /* answered; it stands for its session's frozen sandbox until the next call takes that over */
 	TASK_UNCLEAN, /* answered, but its sandbox is not yet known to be gone */
 };
 
@@ -51,7 +55,22 @@ struct task {
 	bool cancelled;
 	int64_t started_us, credited_us;
 	struct task *partner;
+	struct session *session;
 	TAILQ_HEAD(, waiter) waiters;
+};
+
+struct session {
+	LIST_ENTRY(session) link;
+	char id[CLAIM_ID_SIZE];
+	int64_t account;
+	struct session_terms terms;
+	int isolation; /* -1 before its first call */
+	int64_t expires_us, held_bytes;
+	int saved_fd; /* its files, while it has no sandbox */
+	struct task *parked, *call;
+	int tasks; /* those two, and any whose sandbox is not yet known to be gone */
+	TAILQ_HEAD(, client) clients;
+	bool first_has_turn, stateful, state_lost, ending;
 };
 
 struct scheduler {
@@ -62,13 +81,15 @@ struct scheduler {
 	LIST_HEAD(, client) clients;
 	/* Compiles apart, since each new one looks through those that have not finished. */
 	LIST_HEAD(task_list, task) compiles, others;
+	LIST_HEAD(, session) sessions;
+	int64_t most_sessions, sessions_due_us;
 };
 
 /* A client that cannot take an answer is shut down, and dropped at its next event. */
 void client_answer(struct client *client, const struct answer *answer, const struct fds *fds);
 
 /* These take over *fds when they need them, and return -1 for a client that broke the protocol. */
-int task_submit(struct scheduler *scheduler, struct client *client, const struct ask *ask, struct fds *fds);
+int task_submit(struct scheduler *scheduler, struct client *client, struct ask *ask, struct fds *fds);
 int task_give_input(struct scheduler *scheduler, struct client *client, uint32_t tag, struct fds *fds);
 void task_cancel(struct scheduler *scheduler, struct client *client, uint32_t tag);
 void task_abandon(struct scheduler *scheduler, struct waiter *waiter);
@@ -76,3 +97,24 @@ void task_abandon(struct scheduler *scheduler, struct waiter *waiter);
 void task_take_report(struct scheduler *scheduler, struct task *task);
 void task_start_due(struct scheduler *scheduler);
 bool task_exists_for(const struct scheduler *scheduler, const char *id);
+
+/* Ends its sandbox for good. */
+void task_stop_sandbox(struct task *task);
+
+/* Answers one of the four asks about a session, now or in its turn. Returns -1 for a client that broke the protocol. */
+int session_take_ask(struct scheduler *scheduler, struct client *client, const struct ask *ask);
+void session_leave(struct scheduler *scheduler, struct client *client);
+bool session_exists(const struct scheduler *scheduler, const char *id);
+
+/* Whether the client may submit this step as a call. If so, `ask` becomes the session's. */
+bool session_takes_call(struct scheduler *scheduler, struct client *client, struct ask *ask);
+
+/* Its call has started, and now accounts for its memory. */
+void session_wake(struct scheduler *scheduler, struct session *session);
+
+/* A task of the session has its result. Takes the saved files out of *fds, and completes *answer. */
+void session_take_result(struct scheduler *scheduler, struct task *task, struct answer *answer, struct fds *fds);
+
+/* Gives out turns, ends sessions that are idle for too long or too large, and frees those that have gone. Returns a
+ * timeout for the next wait. */
+int session_tend(struct scheduler *scheduler);

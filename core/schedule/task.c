@@ -43,7 +43,14 @@ static void unlink_partner(struct task *task)
 static void remove_task(struct scheduler *scheduler, struct task *task)
 {
 	unlink_partner(task);
-	fair_remove(&scheduler->fair, &task->ticket);
+	if (task->ticket.share)
+		fair_remove(&scheduler->fair, &task->ticket);
+	if (task->session) {
+		task->session->tasks--;
+		task->session->call = task->session->call == task ? NULL : task->session->call;
+		task->session->parked = task->session->parked == task ? NULL : task->session->parked;
+		scheduler->sessions_due_us = 0;
+	}
 	LIST_REMOVE(task, link);
 	fds_close(&task->input);
 	close_fd(&task->control_fd);
@@ -51,10 +58,8 @@ static void remove_task(struct scheduler *scheduler, struct task *task)
 }
 
 /* The first waiter is the one that the work is counted to; the others got it for nothing. */
-static void answer_waiters(struct task *task, const struct step_report *report, const struct fds *fds)
+static void answer_waiters(struct task *task, struct answer answer, const struct fds *fds)
 {
-	struct answer answer = {.kind = ANSWER_RESULT, .report = *report};
-
 	for (struct waiter *waiter; (waiter = TAILQ_FIRST(&task->waiters)); answer.cached = true) {
 		answer.tag = waiter->tag;
 		answer.queue_us = max64(0, (answer.cached ? clock_now_us() : task->started_us) - waiter->asked_us);
@@ -63,9 +68,41 @@ static void answer_waiters(struct task *task, const struct step_report *report, 
 	}
 }
 
+static int start_sandbox(struct scheduler *scheduler, struct task *task, struct error *err)
+{
+	if (task->session) {
+		close_fd(&task->input.at[STEP_FD_ARTEFACT]);
+		task->input.at[STEP_FD_ARTEFACT] = take_fd(&task->session->saved_fd);
+	}
+	task->control_fd = scheduler->executor.start(&scheduler->executor, &task->ask.spec, &task->input, err);
+	if (task->control_fd < 0)
+		return -1;
+	return epoll_ctl(scheduler->epoll_fd, EPOLL_CTL_ADD, task->control_fd, &(struct epoll_event){EPOLLIN, {task}}) <
+			       0
+		       ? error_set(err, errno, "watch a sandbox")
+		       : 0;
+}
+
+/* A keeper that cannot be reached has gone, and its last report is then this call's. */
+static int call_parked_sandbox(struct scheduler *scheduler, struct task *task, struct error *err)
+{
+	struct step_order order = {.kind = ORDER_CALL, .spec = task->ask.spec};
+	struct task *parked = task->session->parked;
+
+	if (epoll_ctl(scheduler->epoll_fd, EPOLL_CTL_MOD, parked->control_fd, &(struct epoll_event){EPOLLIN, {task}}) <
+	    0)
+		return error_set(err, errno, "watch a sandbox");
+	task->control_fd = take_fd(&parked->control_fd);
+	remove_task(scheduler, parked);
+	if (message_send(task->control_fd, &order, sizeof order, &task->input) < 0)
+		task_stop_sandbox(task);
+	return 0;
+}
+
 static void start(struct scheduler *scheduler, struct task *task)
 {
-	struct step_report failure = unmeasured(STEP_NOT_RUN);
+	struct answer failure = {.kind = ANSWER_RESULT, .report = unmeasured(STEP_NOT_RUN)};
+	struct session *session = task->session;
 	struct waiter *first = TAILQ_FIRST(&task->waiters);
 
 	if (task->input.at[STEP_FD_PARCEL] < 0) {
@@ -77,16 +114,17 @@ static void start(struct scheduler *scheduler, struct task *task)
 	task->state = TASK_RUNNING;
 	task->started_us = clock_now_us();
 	task->ask.spec.gpu = task->ticket.gpu;
-	task->control_fd =
-		scheduler->executor.start(&scheduler->executor, &task->ask.spec, &task->input, &failure.fault);
-	fds_close(&task->input);
-	if (task->control_fd >= 0) {
-		if (epoll_ctl(scheduler->epoll_fd, EPOLL_CTL_ADD, task->control_fd,
-			      &(struct epoll_event){EPOLLIN, {task}}) == 0)
-			return;
-		error_set(&failure.fault, errno, "watch a sandbox");
+	if (session && session->ending) {
+		failure.report.end = STEP_CANCELLED;
+		failure.session_ended = true;
+	} else if ((session && session->parked ? call_parked_sandbox : start_sandbox)(scheduler, task,
+										      &failure.report.fault) == 0) {
+		fds_close(&task->input);
+		if (session)
+			session_wake(scheduler, session);
+		return;
 	}
-	answer_waiters(task, &failure, NULL);
+	answer_waiters(task, failure, NULL);
 	remove_task(scheduler, task);
 }
 
@@ -125,11 +163,23 @@ static struct task *new_task(struct scheduler *scheduler, struct client *client,
 	LIST_INSERT_HEAD(ask->flags & ASK_CACHED ? &scheduler->compiles : &scheduler->others, task, link);
 	fair_enqueue(client->share, &task->ticket, max64(0, min64(ask->spec.memory_bytes, INT64_MAX / 65536)));
 	task->ticket.needs_gpu = ask->spec.gpu;
+	if (ask->spec.resident_bytes) {
+		task->session = client->session;
+		task->session->call = task;
+		task->session->tasks++;
+	}
 	return task;
 }
 
-int task_submit(struct scheduler *scheduler, struct client *client, const struct ask *ask, struct fds *fds)
+int task_submit(struct scheduler *scheduler, struct client *client, struct ask *ask, struct fds *fds)
 {
+	if (ask->spec.resident_bytes && !session_takes_call(scheduler, client, ask)) {
+		client_answer(client,
+			      &(struct answer){ANSWER_RESULT, ask->tag, .session_ended = true,
+					       .report = unmeasured(STEP_CANCELLED)},
+			      NULL);
+		return 0;
+	}
 	bool shared = ask->flags & ASK_CACHED, follower = ask->flags & ASK_FOLLOWER;
 	const struct cache_entry *hit = shared ? cache_find(&scheduler->cache, ask->key, ask->spec.time_us) : NULL;
 
@@ -178,10 +228,19 @@ int task_give_input(struct scheduler *scheduler, struct client *client, uint32_t
 	return 0;
 }
 
-static void stop_sandbox(struct task *task)
+void task_stop_sandbox(struct task *task)
 {
 	task->cancelled = true;
 	shutdown(task->control_fd, SHUT_WR);
+}
+
+/* A session outlives a call that is cancelled. */
+static void stop_step(struct task *task)
+{
+	struct step_order order = {.kind = ORDER_CANCEL};
+
+	if (!task->session || message_send(task->control_fd, &order, sizeof order, NULL) < 0)
+		task_stop_sandbox(task);
 }
 
 void task_abandon(struct scheduler *scheduler, struct waiter *waiter)
@@ -194,7 +253,7 @@ void task_abandon(struct scheduler *scheduler, struct waiter *waiter)
 		if (was_first && task->state == TASK_AWAITING_INPUT)
 			start(scheduler, task);
 	} else if (task->state == TASK_RUNNING) {
-		stop_sandbox(task);
+		stop_step(task);
 	} else {
 		remove_task(scheduler, task);
 	}
@@ -210,7 +269,7 @@ void task_cancel(struct scheduler *scheduler, struct client *client, uint32_t ta
 
 	/* Let the keeper answer, so that the client learns what was used and that it was cleaned up. */
 	if (task->state == TASK_RUNNING && waiter == TAILQ_FIRST(&task->waiters) && !TAILQ_NEXT(waiter, of_task)) {
-		stop_sandbox(task);
+		stop_step(task);
 		return;
 	}
 	client_answer(client, &(struct answer){ANSWER_RESULT, tag, .report = unmeasured(STEP_CANCELLED)}, NULL);
@@ -239,12 +298,24 @@ void task_take_report(struct scheduler *scheduler, struct task *task)
 		report.cleanup = CLEANUP_PENDING;
 		error_set(&report.fault, 0, "the sandbox was lost");
 	}
-	fair_update(&scheduler->fair, &task->ticket, report.busy, report.cpu_us, report.memory_bytes);
+	if (task->ticket.share)
+		fair_update(&scheduler->fair, &task->ticket, report.busy, report.cpu_us, report.memory_bytes);
 	if (report.kind == REPORT_USAGE) {
 		credit_partner(task, report.waited_us);
 		return;
 	}
-	answer_waiters(task, &report, &fds);
+	report.parked &= task->session != NULL;
+	struct answer answer = {.kind = ANSWER_RESULT, .report = report};
+
+	if (task->session)
+		session_take_result(scheduler, task, &answer, &fds);
+	answer_waiters(task, answer, &fds);
+	if (report.parked) {
+		task->state = TASK_PARKED;
+		if (task->ticket.share)
+			fair_remove(&scheduler->fair, &task->ticket);
+		return;
+	}
 	if (task->ask.flags & ASK_CACHED)
 		cache_offer(&scheduler->cache, task->ask.key, &report, &fds);
 	task->state = TASK_UNCLEAN;
@@ -260,7 +331,7 @@ bool task_exists_for(const struct scheduler *scheduler, const char *id)
 
 	for (size_t i = 0; i < COUNT(lists); i++)
 		LIST_FOREACH (task, lists[i], link)
-			if (strcmp(task->ask.id, id) == 0)
+			if (task->state != TASK_PARKED && strncmp(task->ask.id, id, CLAIM_ID_FAMILY_SIZE) == 0)
 				return true;
 	return false;
 }

@@ -208,6 +208,33 @@ static int build_cache(const struct toolchain *toolchain, struct error *err)
 	return status;
 }
 
+int installer_stock(const struct config *config, const struct language *language, char *const *packages, int count,
+		    struct error *err)
+{
+	auto_subprocess struct subprocess process = {0};
+	auto_buffer struct buffer sandbox_env = {0};
+	char assets[] = "/tmp/proctor-setup-XXXXXX";
+	struct toolchain toolchain;
+
+	if (!*language->stock)
+		return error_set(err, 0, "%s has no package store; python and javascript do", language->id);
+	if (toolchain_find(config, language, &toolchain, err) < 0)
+		return -1;
+	if (!mkdtemp(assets))
+		return error_set(err, errno, "create %s", assets);
+	/* The operator's own environment says where packages come from. */
+	int status = write_assets(assets, err)
+			     ?: toolchain_command(&toolchain, language->stock,
+						  &(struct command_context){.asset_dir = assets}, &process.args,
+						  &sandbox_env, err);
+
+	for (int i = 0; i < count; i++)
+		subprocess_word(&process.args, "%s", packages[i]);
+	status = status ?: subprocess_run(&process, err);
+	io_remove_tree(assets);
+	return status;
+}
+
 int installer_install(const struct config *config, const struct language *language, struct error *err)
 {
 	struct toolchain toolchain;

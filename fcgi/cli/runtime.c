@@ -166,6 +166,20 @@ static int install(struct invocation *call, struct error *err)
 	return status < 0 ? -1 : failures > 0;
 }
 
+static int stock(struct invocation *call, struct error *err)
+{
+	const struct language *language = language_find(&call->config->languages, call->arguments[0]);
+
+	if (!language)
+		return error_set(err, 0, "there is no language '%s'; `proctor runtime list` names them",
+				 call->arguments[0]);
+	auto_close int lock_fd = installer_lock(call->config, err);
+
+	return lock_fd < 0
+		       ? -1
+		       : installer_stock(call->config, language, call->arguments + 1, call->argument_count - 1, err);
+}
+
 const struct command runtime_commands[] = {
 	{"runtime list",
 	 "",
@@ -186,5 +200,15 @@ const struct command runtime_commands[] = {
 	 -1,
 	 {{"no-smoke-test", NULL, "start no sandbox, as when building a container image"}},
 	 install},
+	{"runtime stock",
+	 "LANGUAGE PACKAGE...",
+	 "add pip or npm packages to the store that sessions install from\n"
+	 "Their dependencies come too. A package may be a local wheel or tarball. No package's code runs on the host.\n"
+	 "  proctor runtime stock python sortedcontainers 'attrs>=23'\n"
+	 "  proctor runtime stock javascript ramda",
+	 2,
+	 -1,
+	 {{0}},
+	 stock},
 	{0},
 };

@@ -51,7 +51,7 @@ static void run_jobs(void *context, const struct job *jobs, struct result *resul
 
 	if (!is_cancelled(run)) {
 		claim_run(&run->claim, jobs, results, count,
-			  &(struct run_hooks){&progress, run->cancel_fd, NULL, on_finished});
+			  &(struct run_hooks){&progress, run->cancel_fd, NULL, on_finished, NULL});
 		return;
 	}
 	for (size_t i = 0; i < count; i++)

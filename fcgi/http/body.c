@@ -5,6 +5,7 @@
 #include "fcgi/http/fields.h"
 #include "fcgi/http/json.h"
 #include "fcgi/http/reply.h"
+#include "fcgi/routes/routes.h"
 
 #include <malloc.h>
 
@@ -36,6 +37,7 @@ size_t body_most_bytes(const struct config *config)
 void body_release(struct request *request)
 {
 	json_release(&request->body);
+	buffer_free(&request->raw_body);
 	/* A large tree is many small blocks, which malloc would keep. */
 	if (request->held.bytes > TRIM_BYTES)
 		malloc_trim(0);
@@ -92,6 +94,11 @@ bool body_read(struct request *request)
 	if (text.size != size) {
 		reply_error(request, 400, "bad_request", "The body is not as long as Content-Length says");
 		return false;
+	}
+	if ((request->route->flags & ROUTE_BODY_RAW) || (!size && (request->route->flags & ROUTE_BODY_OPTIONAL))) {
+		request->raw_body = text;
+		text = (struct buffer){0};
+		return hold(request, KEPT_COPIES * size);
 	}
 	struct json_limits limits = limits_of(request->config);
 	size_t tree = json_tree_bytes(buffer_bytes(&text), &limits);

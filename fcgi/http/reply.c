@@ -132,6 +132,23 @@ void reply_store_error(struct request *request, const struct error *err)
 		   "The database is locked or its disk is full; the service's log says which");
 }
 
+void reply_event(struct request *request, const char *name, json_object *data)
+{
+	if (!request->status) {
+		request->status = 200;
+		put_head(request, 200, "text/event-stream; charset=utf-8");
+		put(request, bytes_of("Cache-Control: no-store\r\nX-Accel-Buffering: no\r\n\r\n"));
+	}
+	if (name) {
+		FCGX_FPrintF(request->fcgi.out, "event: %s\ndata: ", name);
+		json_write(data, put_piece, request);
+	}
+	put(request, bytes_of(name ? "\n\n" : ":\n\n"));
+	FCGX_FFlush(request->fcgi.out);
+	request->wrote_us = clock_now_us();
+	json_object_put(data);
+}
+
 void reply_keep_alive(struct request *request)
 {
 	int64_t now_us = clock_now_us(), after_us = request->config->keep_alive_after_ms * MS_US;

@@ -19,6 +19,9 @@ void reply_busy(struct request *request, const char *code, const char *detail);
 /* `headers` is "" or whole lines. */
 void reply_bytes(struct request *request, int status, const char *content_type, const char *headers, struct bytes body);
 
+/* Server-sent events. The first call commits to 200. Takes over `data`; with `name` NULL, sends only a comment. */
+void reply_event(struct request *request, const char *name, json_object *data);
+
 /* For clients whose timeout counts silence: once a request has waited long enough, commits to 200 and sends a
  * space, which JSON allows, every few seconds. Call it about once a second. */
 void reply_keep_alive(struct request *request);

@@ -26,9 +26,10 @@ struct request {
 
 	const char *method, *path;
 	const struct route *route;
-	const char *argument; /* what the route's final "*" matched */
+	const char *argument; /* the path from the route's first "*" on */
 	struct caller caller;
 	json_object *body; /* an object, for routes that take one; freed with the request */
+	struct buffer raw_body;
 	struct holding held, held_by_reply;
 	bool draining; /* the service is stopping, and takes no new work */
 
@@ -36,6 +37,7 @@ struct request {
 	int64_t wrote_us; /* when a byte was last sent */
 	char outcome[96]; /* the end of the log line */
 	bool unrecorded;  /* its record is still open, because the database refused the outcome */
+	size_t items;     /* of a batch, which has a record for each in place of one of its own */
 };
 
 /* A FastCGI parameter, or "". */

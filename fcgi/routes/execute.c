@@ -1,7 +1,8 @@
 /* POST execute: one program, one flat reply. */
+#include "fcgi/routes/execute.h"
+
 #include "core/base/clock.h"
 #include "core/base/scope.h"
-#include "fcgi/http/fields.h"
 #include "fcgi/http/json.h"
 #include "fcgi/http/reply.h"
 #include "fcgi/routes/execution.h"
@@ -15,6 +16,13 @@ static const struct field fields[] = {
 	{"memory_limit_MB", field_memory, offsetof(struct job, memory_bytes), false},
 	{0},
 };
+
+void execute_read(struct validation *validation, json_object *body, struct job *job)
+{
+	fields_read(validation, body, fields, job);
+	/* A short timeout is about the program, and should not fail its compile. */
+	job->compile_us = max64(job->compile_us, job->run_us);
+}
 
 static void put_output(json_object *reply, const struct step *step, bool is_compile)
 {
@@ -31,14 +39,15 @@ static void put_output(json_object *reply, const struct step *step, bool is_comp
 		 step->end == STEP_NOT_RUN || step->end == STEP_TIME_LIMIT ? NULL : json_object_new_int(step->code));
 }
 
-static json_object *execute_reply(const struct request *request, const struct job *job, const struct result *result)
+json_object *execute_reply(const struct request *request, const char *id, json_object *body, const struct job *job,
+			   const struct result *result)
 {
 	static const struct step nothing = {.time_us = UNMEASURED, .cpu_us = UNMEASURED, .memory_bytes = UNMEASURED};
 	const struct step *step = result->faulted ? &nothing : result_last_step(result);
-	json_object *reply = json_object_new_object(), *language = json_object_object_get(request->body, "language");
+	json_object *reply = json_object_new_object(), *language = json_object_object_get(body, "language");
 	enum reason reason = result_reason(result);
 
-	json_put(reply, "id", json_word(request->id));
+	json_put(reply, "id", json_word(id));
 	json_put(reply, "status", json_word(execution_status(result->faulted, reason)));
 	json_put(reply, "reason", json_word(result->faulted ? NULL : reason_name(reason)));
 	json_put(reply, "language", language ? json_object_get(language) : json_word(job->language->id));
@@ -62,9 +71,7 @@ void route_execute(struct request *request)
 	struct job job = execution_default_job(request);
 	auto_result struct result result = {0};
 
-	fields_read(&validation, request->body, fields, &job);
-	/* A short timeout is about the program, and should not fail its compile. */
-	job.compile_us = max64(job.compile_us, job.run_us);
+	execute_read(&validation, request->body, &job);
 	if (!validation_refuse(&validation) && execution_of_job(request, &job, &result))
-		reply_json(request, 200, execute_reply(request, &job, &result));
+		reply_json(request, 200, execute_reply(request, request->id, request->body, &job, &result));
 }

@@ -80,15 +80,13 @@ bool execution_require(struct request *request, const struct language *language)
 	return false;
 }
 
-bool execution_begin(struct execution *execution, struct request *request, const struct language *language)
+bool execution_claim(struct execution *execution, struct request *request, const struct language *language)
 {
 	const struct account *account = &request->caller.account;
 	struct error err;
 
-	*execution = (struct execution){request, CLAIM_NONE, new_record(request), CLEANUP_DONE};
+	*execution = (struct execution){.request = request, .claim = CLAIM_NONE, .record = new_record(request)};
 	execution->record.language = language->id;
-	if (!execution_require(request, language))
-		return false;
 	enum claim_status status = claim_open(&execution->claim, request->config, account->id, account->max_concurrency,
 					      request->id, &err);
 
@@ -98,10 +96,28 @@ bool execution_begin(struct execution *execution, struct request *request, const
 		reply_busy(request, "queue_full", "The service is restarting or overloaded; try again");
 	else if (status == CLAIM_UNAVAILABLE)
 		reply_error(request, 503, "isolation_unavailable", "Nothing can run. %s", err.text);
-	else if (execution_admitted(request, execution_start(request->store, account, &execution->record, &err), &err))
+	else
 		return true;
 	claim_close(&execution->claim);
 	return false;
+}
+
+bool execution_record_start(struct execution *execution, struct execution_record *records, size_t count)
+{
+	struct request *request = execution->request;
+	struct error err;
+
+	if (execution_admitted(request, execution_start(request->store, &request->caller.account, records, count, &err),
+			       &err))
+		return true;
+	claim_close(&execution->claim);
+	return false;
+}
+
+bool execution_begin(struct execution *execution, struct request *request, const struct language *language)
+{
+	return execution_require(request, language) && execution_claim(execution, request, language) &&
+	       execution_record_start(execution, &execution->record, 1);
 }
 
 struct progress {
@@ -154,62 +170,89 @@ static bool on_finished(void *context, size_t index, struct result *result)
 
 static void on_waiting(void *context)
 {
-	struct request *request = ((struct progress *)context)->execution->request;
+	const struct progress *progress = context;
+	const struct execution *execution = progress->execution;
 
-	if (request->route->flags & ROUTE_PATIENT)
-		reply_keep_alive(request);
+	if (execution->waiting)
+		execution->waiting(progress->context);
+	else if (execution->request->route->flags & ROUTE_PATIENT)
+		reply_keep_alive(execution->request);
+}
+
+static void on_output(void *context, int stream, struct bytes data)
+{
+	const struct progress *progress = context;
+
+	progress->execution->output(progress->context, stream, data);
 }
 
 void execution_run(struct execution *execution, const struct job *jobs, struct result *results, size_t count,
 		   bool (*finished)(void *context, size_t index, struct result *result), void *context)
 {
 	struct progress progress = {execution, finished, context};
-	struct run_hooks hooks = {&progress, execution->request->fcgi.ipcFd, on_waiting, on_finished};
+	struct run_hooks hooks = {&progress, execution->request->fcgi.ipcFd, on_waiting, on_finished,
+				  execution->output ? on_output : NULL};
 
 	claim_run(&execution->claim, jobs, results, count, &hooks);
 }
 
-int execution_end(struct execution *execution, bool faulted, enum reason reason, struct error *err)
+int execution_record_end(struct request *request, struct execution_record *record, enum cleanup_status cleanup,
+			 bool faulted, enum reason reason, struct error *err)
 {
-	struct execution_record *record = &execution->record;
-	struct request *request = execution->request;
-
-	claim_close(&execution->claim);
 	record->status = execution_status(faulted, reason);
 	record->reason = faulted ? NULL : reason_name(reason);
-	record->cleanup_status = cleanup_name(execution->cleanup);
-	request->unrecorded = execution_finish(request->store, record, err) < 0;
+	record->cleanup_status = cleanup_name(cleanup);
+	bool unrecorded = execution_finish(request->store, record, err) < 0;
+
+	request->unrecorded |= unrecorded;
 	snprintf(request->outcome, sizeof request->outcome, "language=%s status=%s%s%s", record->language,
-		 execution_status(faulted || request->unrecorded, reason), record->reason ? " reason=" : "",
+		 execution_status(faulted || unrecorded, reason), record->reason ? " reason=" : "",
 		 record->reason ? record->reason : "");
-	if (!request->unrecorded)
+	if (!unrecorded)
 		return 0;
 	log_line("%s: %s", request->id, err->text);
 	return error_wrap(err, "the result could not be recorded");
 }
 
+int execution_end(struct execution *execution, bool faulted, enum reason reason, struct error *err)
+{
+	claim_close(&execution->claim);
+	return execution_record_end(execution->request, &execution->record, execution->cleanup, faulted, reason, err);
+}
+
 void execution_close_unrecorded(const struct request *request)
 {
 	struct execution_record record = new_record(request);
+	char item_id[EXECUTION_ID_SIZE];
 
 	record.status = execution_status(true, REASON_NONE);
 	record.cleanup_status = cleanup_name(CLEANUP_PENDING);
-	while (execution_finish(request->store, &record, &(struct error){0}) < 0)
-		clock_sleep_us(SECOND_US);
+	for (size_t i = 0; i == 0 || i < request->items; i++) {
+		execution_item_id(item_id, request->id, i);
+		record.id = request->items ? item_id : request->id;
+		while (execution_finish(request->store, &record, &(struct error){0}) < 0)
+			clock_sleep_us(SECOND_US);
+	}
+}
+
+void execution_finish_job(struct execution *execution, const struct job *job, struct result *result, void *context)
+{
+	struct error err;
+
+	execution_run(execution, job, result, 1, NULL, context);
+	if (execution_end(execution, result->faulted, result_reason(result), &err) < 0) {
+		result->faulted = true;
+		result->fault = err;
+	}
 }
 
 bool execution_of_job(struct request *request, const struct job *job, struct result *result)
 {
 	struct execution execution;
-	struct error err;
 
 	if (!execution_begin(&execution, request, job->language))
 		return false;
-	execution_run(&execution, job, result, 1, NULL, NULL);
-	if (execution_end(&execution, result->faulted, result_reason(result), &err) < 0) {
-		result->faulted = true;
-		result->fault = err;
-	}
+	execution_finish_job(&execution, job, result, NULL);
 	return true;
 }
 

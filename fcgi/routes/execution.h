@@ -1,5 +1,5 @@
 /* What every route that runs code does: claim a place, record the start, run, and record the outcome before the
- * client hears of it. One request is one execution, however many jobs it runs. */
+ * client hears of it. One request is one execution, however many jobs it runs; only a batch has several. */
 #pragma once
 
 #include "core/job/claim.h"
@@ -10,11 +10,19 @@ struct execution {
 	struct claim claim;
 	struct execution_record record; /* the jobs' times summed, and their largest memory */
 	enum cleanup_status cleanup;
+	/* Optional; these get the context of execution_run(). See struct run_hooks. */
+	void (*output)(void *context, int stream, struct bytes data);
+	void (*waiting)(void *context);
 };
 
 /* Checks the toolchain, claims a place and records the start. Otherwise answers why not and returns false.
  * After true, execution_end() must follow. */
 bool execution_begin(struct execution *execution, struct request *request, const struct language *language);
+
+/* Its two halves, for a route that has more to do in between. The first checks no toolchain, and needs only
+ * claim_close() after it. The second closes the claim if it refuses. */
+bool execution_claim(struct execution *execution, struct request *request, const struct language *language);
+bool execution_record_start(struct execution *execution, struct execution_record *records, size_t count);
 
 /* Answers 503, naming the fix, and returns false if a toolchain is missing. */
 bool execution_require(struct request *request, const struct language *language);
@@ -27,7 +35,14 @@ void execution_run(struct execution *execution, const struct job *jobs, struct r
  * After -1 the client must be told of a sandbox error, not of a result that has no record. */
 int execution_end(struct execution *execution, bool faulted, enum reason reason, struct error *err);
 
-/* All of the above for one job. False when it has answered; a failure to record comes back as a fault. */
+/* The recording part of that, for one of the request's records. */
+int execution_record_end(struct request *request, struct execution_record *record, enum cleanup_status cleanup,
+			 bool faulted, enum reason reason, struct error *err);
+
+/* Runs one job and ends the execution. A failure to record comes back as a fault. */
+void execution_finish_job(struct execution *execution, const struct job *job, struct result *result, void *context);
+
+/* All of the above for one job. False when it has answered. */
 bool execution_of_job(struct request *request, const struct job *job, struct result *result);
 
 /* completed, error, timeout or sandbox_error */

@@ -9,6 +9,16 @@ static const struct route routes[] = {
 	{"POST", "run_code", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT, route_run_code},
 	{"POST", "run_jupyter", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT, route_run_jupyter},
 	{"POST", "execute", SCOPE_RUN, ROUTE_BODY, route_execute},
+	{"POST", "execute/batch", SCOPE_RUN, ROUTE_BODY, route_execute_batch},
+	{"POST", "execute/stream", SCOPE_RUN, ROUTE_BODY, route_execute_stream},
+	{"POST", "sessions", SCOPE_RUN, ROUTE_BODY | ROUTE_BODY_OPTIONAL, route_open_session},
+	{"GET", "sessions", SCOPE_RUN, 0, route_sessions},
+	{"POST", "sessions/*/execute", SCOPE_RUN, ROUTE_BODY, route_session_execute},
+	{"POST", "sessions/*/install", SCOPE_RUN, ROUTE_BODY, route_session_install},
+	{"PUT", "sessions/*/files/*", SCOPE_RUN, ROUTE_BODY | ROUTE_BODY_RAW, route_put_session_file},
+	{"GET", "sessions/*/files/*", SCOPE_RUN, 0, route_session_file},
+	{"GET", "sessions/*", SCOPE_RUN, 0, route_session},
+	{"DELETE", "sessions/*", SCOPE_RUN, 0, route_end_session},
 	{"POST", "judge", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT, route_judge},
 	{"POST", "submit", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT, route_submit},
 	{"GET", "list_datasets", SCOPE_RUN, ROUTE_PATIENT, route_list_datasets},
@@ -54,10 +64,16 @@ static const char *strip_prefixes(const char *path)
 
 static bool matches(const struct route *route, struct bytes path)
 {
-	size_t fixed = strcspn(route->path, "*");
+	const char *at = path.data;
 
-	return (route->path[fixed] ? path.size > fixed : path.size == fixed) &&
-	       memcmp(route->path, path.data, fixed) == 0;
+	for (const char *pattern = route->path; *pattern; pattern++) {
+		size_t size = *pattern != '*' ? *at == *pattern : pattern[1] ? strcspn(at, "/") : strlen(at);
+
+		if (!size)
+			return false;
+		at += size;
+	}
+	return !*at;
 }
 
 bool route_select(struct request *request)

@@ -8,11 +8,13 @@ enum route_flags {
 	/* For verl, which retries only 504 and gives up on silence: a full queue is 504 rather than 503, and a long
 	 * wait is kept alive with spaces. */
 	ROUTE_PATIENT = 2,
+	ROUTE_BODY_OPTIONAL = 4,
+	ROUTE_BODY_RAW = 8, /* any bytes, in place of JSON */
 };
 
 struct route {
 	const char *method;
-	const char *path; /* a final "*" matches the rest */
+	const char *path; /* a final "*" matches the rest, and any other one segment */
 	enum scope scope; /* SCOPE_NONE needs no key */
 	unsigned flags;
 	void (*handle)(struct request *request);
@@ -24,6 +26,16 @@ bool route_select(struct request *request);
 void route_run_code(struct request *request);
 void route_run_jupyter(struct request *request);
 void route_execute(struct request *request);
+void route_execute_batch(struct request *request);
+void route_execute_stream(struct request *request);
+void route_open_session(struct request *request);
+void route_sessions(struct request *request);
+void route_session(struct request *request);
+void route_end_session(struct request *request);
+void route_session_execute(struct request *request);
+void route_session_install(struct request *request);
+void route_put_session_file(struct request *request);
+void route_session_file(struct request *request);
 void route_judge(struct request *request);
 void route_submit(struct request *request);
 void route_list_datasets(struct request *request);

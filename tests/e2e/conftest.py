@@ -7,10 +7,6 @@ from harness import SANITIZED, SANITIZER_REPORTS, Server
 ALWAYS_INSTALLED = ("python", "c", "cpp", "bash", "nodejs", "typescript", "java", "go", "jupyter")
 
 
-def pytest_addoption(parser):
-    parser.addoption("--all-languages", action="store_true", help="test every installed language, not only a few")
-
-
 def pytest_sessionstart():
     if os.geteuid() != 0:
         pytest.exit("sandboxes need root: use `make test`", 2)

@@ -1,0 +1,17 @@
+/* Between a session's keeper and its agent, the process inside the sandbox that runs each call. They talk on
+ * JOB_LINK_FD, a SOCK_SEQPACKET socket, where the agent first sends one byte to say that it is ready. */
+#pragma once
+
+#include <stdint.h>
+
+#define AGENT_PATH "/proctor/agent"
+
+/* With the call's parcel as its first descriptor. */
+struct agent_call {
+	int64_t input_bytes;
+};
+
+struct agent_reply {
+	int32_t code;        /* minus the signal, if one ended it */
+	uint32_t state_lost; /* an interpreter that held variables has ended */
+};

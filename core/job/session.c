@@ -1,0 +1,75 @@
+#include "core/job/session.h"
+
+#include "core/base/message.h"
+#include "core/base/scope.h"
+#include "core/job/resume.h"
+
+#include <poll.h>
+#include <stdio.h>
+
+static enum session_status status_of(const struct answer *answer)
+{
+	switch (answer->kind) {
+	case ANSWER_READY:
+		return SESSION_OPEN;
+	case ANSWER_FULL:
+		return SESSION_SERVER_FULL;
+	case ANSWER_ACCOUNT_FULL:
+		return SESSION_ACCOUNT_FULL;
+	default:
+		return SESSION_ENDED;
+	}
+}
+
+static enum session_status enter(struct claim *claim, const struct ask *ask, int hangup_fd, struct error *err)
+{
+	struct pollfd watched[] = {{claim->fd, POLLIN, 0}, {hangup_fd, POLLRDHUP, 0}};
+	struct answer answer;
+
+	claim->in_session = true;
+	if (message_send(claim->fd, ask, sizeof *ask, NULL) == 0 &&
+	    TEMP_FAILURE_RETRY(poll(watched, COUNT(watched), -1)) > 0 && watched[0].revents &&
+	    message_receive(claim->fd, &answer, sizeof answer, NULL, NULL) == 1)
+		return status_of(&answer);
+	error_set(err, 0, watched[1].revents ? "the client hung up" : "the scheduler is restarting");
+	return SESSION_UNAVAILABLE;
+}
+
+enum session_status session_open(struct claim *claim, const struct session_terms *terms, int64_t account_limit,
+				 struct error *err)
+{
+	return enter(claim, &(struct ask){.kind = ASK_OPEN_SESSION, .concurrency = account_limit, .session = *terms},
+		     -1, err);
+}
+
+enum session_status session_join(struct claim *claim, const char *id, int hangup_fd, struct error *err)
+{
+	struct ask ask = {.kind = ASK_JOIN_SESSION};
+
+	snprintf(ask.id, sizeof ask.id, "%s", id);
+	return enter(claim, &ask, hangup_fd, err);
+}
+
+static enum session_status ask_about(const struct config *config, struct ask *ask, const char *id,
+				     struct session_terms *terms, struct error *err)
+{
+	struct answer answer = {0};
+
+	snprintf(ask->id, sizeof ask->id, "%s", id);
+	auto_close int fd = claim_greet(config, ask, &answer, err);
+
+	*terms = answer.session;
+	return fd < 0 ? SESSION_UNAVAILABLE : status_of(&answer);
+}
+
+enum session_status session_find(const struct config *config, int64_t account, const char *id,
+				 struct session_terms *terms, struct error *err)
+{
+	return ask_about(config, &(struct ask){.kind = ASK_FIND_SESSION, .account = account}, id, terms, err);
+}
+
+enum session_status session_end(const struct config *config, int64_t account, const char *id, struct error *err)
+{
+	return ask_about(config, &(struct ask){.kind = ASK_END_SESSION, .account = account}, id,
+			 &(struct session_terms){0}, err);
+}

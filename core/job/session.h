@@ -1,0 +1,32 @@
+/* A session is one sandbox that lasts from job to job. The scheduler owns it, so any process can call it, and it
+ * ends when the scheduler does. */
+#pragma once
+
+#include "core/job/claim.h"
+
+struct session_terms {
+	uint32_t language; /* its place in the table */
+	int64_t memory_bytes, idle_us;
+	int64_t left_us; /* in an answer: until it expires, if no call comes */
+};
+
+enum session_status {
+	SESSION_OPEN,
+	SESSION_ENDED, /* or it never was the account's */
+	SESSION_SERVER_FULL,
+	SESSION_ACCOUNT_FULL,
+	SESSION_UNAVAILABLE, /* *err says why */
+};
+
+/* Makes the claim's jobs calls to a new session, which has the claim's id. The first of them builds its sandbox. */
+enum session_status session_open(struct claim *claim, const struct session_terms *terms, int64_t account_limit,
+				 struct error *err);
+
+/* The same for one that exists. Waits until the claims before it have closed, or `hangup_fd` hangs up. */
+enum session_status session_join(struct claim *claim, const char *id, int hangup_fd, struct error *err);
+
+enum session_status session_find(const struct config *config, int64_t account, const char *id,
+				 struct session_terms *terms, struct error *err);
+
+/* Cancels any call. service_status() says when the sandbox has gone. */
+enum session_status session_end(const struct config *config, int64_t account, const char *id, struct error *err);

@@ -1,0 +1,41 @@
+#include "core/job/tap.h"
+
+#include "core/base/message.h"
+#include "core/base/scope.h"
+#include "core/sandbox/protocol.h"
+
+#include <sys/socket.h>
+
+static void pass_on(struct tap *tap, int stream, struct bytes data)
+{
+	if (!data.size)
+		return;
+	tap->used = true;
+	tap->hooks->output(tap->hooks->context, stream, data);
+}
+
+int tap_open(struct tap *tap, const struct result *result, struct error *err)
+{
+	int pair[2];
+
+	close_fd(&tap->fd);
+	if (message_pair(pair) < 0)
+		return error_set(err, errno, "create a socket for the output");
+	tap->fd = pair[0];
+	if (result->build_in_run) {
+		pass_on(tap, STDOUT_FILENO, buffer_bytes(&result->compile.out));
+		pass_on(tap, STDERR_FILENO, buffer_bytes(&result->compile.err));
+	}
+	return pair[1];
+}
+
+void tap_read(struct tap *tap)
+{
+	char message[1 + TAP_MESSAGE_BYTES];
+	ssize_t size = recv(tap->fd, message, sizeof message, MSG_DONTWAIT);
+
+	if (size > 0 && (message[0] == STDOUT_FILENO || message[0] == STDERR_FILENO))
+		pass_on(tap, message[0], (struct bytes){message + 1, (size_t)size - 1});
+	else if (size >= 0 || errno != EAGAIN)
+		close_fd(&tap->fd);
+}

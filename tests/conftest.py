@@ -1,0 +1,5 @@
+"""Options must be declared here: with no path given, pytest reads the conftest.py below too late for that."""
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all-languages", action="store_true", help="test every installed language, not only a few")
