@@ -191,6 +191,9 @@ int cli_main(int argc, char **argv)
 		return complain(&err, EXIT_USAGE);
 	int status = command->run(&call, &err);
 
+	/* A privilege that is missing may be why the command failed in some other way. */
+	if (status < 0 && *call.config->instance.problem.text && err.code)
+		complain(&call.config->instance.problem, 1);
 	free(call.config);
 	if (status == 0 && fflush(stdout) != 0)
 		status = error_set(&err, errno, "write the output");

@@ -236,7 +236,7 @@ int instance_open(struct instance *instance, struct config *config, char **argv,
 	bool is_privileged = privileges_check(&config->instance.problem) == 0;
 
 	if (choose_user(config, err) < 0 || open_state(instance, err) < 0)
-		return is_privileged || geteuid() != 0 ? -1 : error_wrap(err, "%s", config->instance.problem.text);
+		return -1;
 	if (is_privileged)
 		isolate(instance, argv, &config->instance.problem);
 	else if (geteuid() == 0)

@@ -113,7 +113,9 @@ def test_fail_fast_explains_and_exits_without_using_up_the_first_key(state):
     assert "admin" not in proctor("account", "list", "--state-dir", state).stdout
 
 
-@pytest.mark.parametrize("name", ["kill", "sys_chroot", "sys_ptrace", "net_admin", "dac_override"])
+@pytest.mark.parametrize("name", [
+    "sys_admin", "net_admin", "sys_ptrace", "sys_chroot", "setpcap", "setuid", "setgid", "kill", "chown",
+    "dac_override"])
 def test_a_missing_capability_is_named(state, name):
     done = subprocess.run(["setpriv", "--bounding-set", f"-{name}", PROCTOR, "serve", "--fail-fast", "--listen",
                            f"127.0.0.1:{free_port()}", "--state-dir", state],

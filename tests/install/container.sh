@@ -30,11 +30,12 @@ refused() {
 	expect "$1" cat "$work/out"
 }
 
+unpack_tree
 for directory in /run /dev/shm /var/lib/containers /var/lib/cni; do
 	mkdir -p "$directory" "$work/host$directory"
-	[ "$directory" != /run ] || unpack_tree
 	mount --bind "$work/host$directory" "$directory"
 done
+[ -e /etc/resolv.conf ] || install -D -m 644 "$tree/etc/resolv.conf" "$(readlink -m /etc/resolv.conf)"
 touch /run/private-network
 unshare --net=/run/private-network ip link set lo up
 
