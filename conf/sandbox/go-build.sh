@@ -7,6 +7,8 @@ shift
 export HOME=/tmp GOCACHE=$cache/build GOWORK=$cache/go.work
 printf '%(%s)T' -1 >/tmp/go-trimmed
 [ -e go.mod ] || cp "$cache/go.mod" .
+# Go fails if it cannot write a package's index to the cache, but does not try while the package's files are new.
+[ "$(echo ./*/)" = './*/' ] || find . -type f -exec touch -d tomorrow {} +
 
 # `go test` has to store the main package that it generates, so it gets a private cache of links to the shared one.
 if [ "$2" = test ]; then

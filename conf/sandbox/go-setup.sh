@@ -20,6 +20,8 @@ for module in github.com/stretchr/testify github.com/stretchr/objx github.com/da
 	printf 'module %s\n\ngo 1.18\n' "$module" >"modules/$module/go.mod"
 	modules="$modules $cache/modules/$module"
 done
+# Go leaves a package out of its index while a file is under two seconds old, and could not add it later.
+[ -z "$modules" ] || find modules -type f -exec touch -d '1 minute ago' {} +
 workspace() {
 	printf 'go %s\n\n' "$version"
 	# shellcheck disable=SC2086 # one word per module

@@ -2,10 +2,11 @@
 
 import base64
 import json
+import re
 
 import pytest
 
-from harness import b64
+from harness import ROOT, b64
 
 JAVA_MAIN = "public static void main(String[] args) { System.out.println(42); }"
 GO_TEST = 'package main\nimport ("os"; "testing")\nfunc TestIt(t *testing.T) { os.Stat(""); %s }'
@@ -88,6 +89,16 @@ def test_go_builds_uploaded_packages_and_cannot_write_the_shared_cache(run):
         }"""
     files = {"go.mod": "module example\ngo 1.18\n", "lib/lib.go": "package lib\nconst Answer = 42\n"}
     assert printed(run("go", code, files, compile_timeout=10)) == "true true"
+
+
+def test_go_builds_uploaded_packages_however_long_it_waited(start_server, tmp_path):
+    compile_line = re.search(r"^compile = /bin/bash (.*go-build.sh .* build .*)",
+                             (ROOT / "conf/languages.conf").read_text(), re.M)[1]
+    (tmp_path / "languages").write_text(
+        f"""[go]\ncompile = /bin/bash -c 'sleep 2.5; exec /bin/bash "$@"' - {compile_line}\n""")
+    files = {"go.mod": b64("module example\ngo 1.18\n"), "lib/lib.go": b64("package lib\nconst Answer = 42\n")}
+    code = 'package main\nimport ("fmt"; "example/lib")\nfunc main() { fmt.Println(lib.Answer) }'
+    assert start_server(languages_file=tmp_path / "languages").output(code, "go", files=files) == "42\n"
 
 
 def test_go_test_is_vetted_and_may_not_exit_early(run):
