@@ -21,7 +21,7 @@ def test_reply(server):
 @pytest.mark.parametrize("fields, expected, message", [
     ({"code": "1/0"}, ("error", "exit_code", 1), "ZeroDivisionError"),
     ({"code": "while True: pass", "timeout": 0.2}, ("timeout", "time_limit", None), ""),
-    ({"code": "int main( {", "language": "c"}, ("error", "compile_error", 1), "error:"),
+    ({"code": "int main( { // uncached", "language": "c"}, ("error", "compile_error", 1), "error:"),
     ({"code": "b'x' * (99 << 20)", "memory_limit_MB": 32}, ("error", "memory_limit", -9), ""),
 ])
 def test_failures_and_their_records(server, fields, expected, message):

@@ -93,11 +93,11 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
 		REQUIRE(!value && *problem.reason && problem.offset <= size);
 		return 0;
 	}
+	check_writing(value);
 	struct bytes written = bytes_of(json_object_to_json_string(value));
 
 	REQUIRE(fuzz_is_utf8(text) && fuzz_is_utf8(written));
 	REQUIRE(json_tree_bytes(text, &limits) <= json_most_tree_bytes(size, &limits));
-	check_writing(value);
 	REQUIRE(count_containers(value, 1) <= limits.containers);
 	REQUIRE(parse(written, &again, &problem) == 0);
 	REQUIRE(text_is(written, json_object_to_json_string(again)));
