@@ -161,6 +161,20 @@ int execution_list_lasting(struct store *store, int64_t account, const char *rou
 			   err);
 }
 
+static void read_counts(sqlite3_stmt *row, void *counts)
+{
+	*(struct unclean_counts *)counts =
+		(struct unclean_counts){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)};
+}
+
+int execution_count_unclean(struct store *store, const char *route, struct unclean_counts *counts, struct error *err)
+{
+	return store_query(store,
+			   "SELECT total(route = ?1), total(route <> ?1) FROM executions INDEXED BY executions_open "
+			   "WHERE " OPEN " AND status <> 'running'",
+			   SQL_VALUES(sql_text(route)), read_counts, counts, err);
+}
+
 struct search {
 	const struct store *store;
 	int64_t dead_owner;

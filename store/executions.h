@@ -56,6 +56,13 @@ int execution_get(struct store *store, int64_t account, const char *id, executio
 int execution_list_lasting(struct store *store, int64_t account, const char *route, execution_fn *each, void *context,
 			   struct error *err);
 
+/* Finished records whose cleanup is not done, of every account: those of one route, and the rest. */
+struct unclean_counts {
+	int64_t lasting, others;
+};
+
+int execution_count_unclean(struct store *store, const char *route, struct unclean_counts *counts, struct error *err);
+
 /* Ends, as sandbox errors, the running records of processes that have died. Returns how many. */
 int execution_end_orphans(struct store *store, struct error *err);
 

@@ -83,6 +83,7 @@ int service_status(const struct config *config, const char *id, struct service_s
 					  config->instance.cgroup_version,
 					  answer.waiting,
 					  answer.running,
-					  answer.settled};
+					  answer.settled,
+					  answer.queued};
 	return 0;
 }

@@ -56,6 +56,7 @@ struct service_status {
 	int64_t waiting, running;
 	/* No sandbox of the execution that was asked about exists, and none of its remains. */
 	bool settled;
+	int64_t queued; /* steps; `waiting` is claims */
 };
 
 /* Asks the scheduler. `id` may be "". */

@@ -69,6 +69,18 @@ void fair_enqueue(struct share *share, struct ticket *ticket, int64_t limit_byte
 	TAILQ_INSERT_TAIL(&share->queue, ticket, link);
 }
 
+int64_t fair_queued(const struct fair *fair)
+{
+	const struct ticket *ticket;
+	const struct share *share;
+	int64_t count = 0;
+
+	LIST_FOREACH (share, &fair->shares, link)
+		TAILQ_FOREACH (ticket, &share->queue, link)
+			count++;
+	return count;
+}
+
 static bool has_cpu(const struct fair *fair, const struct share *share, int64_t accounts)
 {
 	int64_t capacity = fair->limits.cpus * LOAD_PER_CPU;

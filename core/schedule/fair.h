@@ -42,6 +42,8 @@ void fair_unclaim(struct fair *fair, struct share *share);
 /* Set `needs_gpu` afterwards. */
 void fair_enqueue(struct share *share, struct ticket *ticket, int64_t limit_bytes);
 
+int64_t fair_queued(const struct fair *fair);
+
 /* The queued ticket that should start now, or NULL. Follow with fair_admit(). */
 struct ticket *fair_next(struct fair *fair);
 void fair_admit(struct fair *fair, struct ticket *ticket);

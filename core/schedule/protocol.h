@@ -56,7 +56,7 @@ enum answer_kind {
 struct answer {
 	uint32_t kind, tag;
 	bool cached, settled, session_ended;
-	int64_t queue_us, waiting, running;
+	int64_t queue_us, waiting, running, queued;
 	struct step_report report;
 	struct session_terms session;
 };

@@ -58,6 +58,7 @@ static int greet(struct scheduler *scheduler, struct client *client, const struc
 		answer.kind = ANSWER_UNAVAILABLE;
 		answer.report.fault = scheduler->executor.status.problem;
 	} else if (ask->kind == ASK_STATUS) {
+		answer.queued = *client->id ? 0 : fair_queued(&scheduler->fair);
 		answer.settled = *client->id && !task_exists_for(scheduler, client->id) &&
 				 !session_exists(scheduler, client->id);
 	} else if (!(client->share =

@@ -6,6 +6,7 @@
 #include "fcgi/http/body.h"
 #include "fcgi/http/rate.h"
 #include "fcgi/http/reply.h"
+#include "fcgi/metrics/counters.h"
 #include "fcgi/routes/routes.h"
 
 #include <ctype.h>
@@ -69,6 +70,7 @@ void request_serve(struct request *request)
 	request->path = request_param(request, "DOCUMENT_URI");
 	dispatch(request);
 	body_release(request);
+	counters_add_request(route_index(request->route), request->status, clock_now_us() - request->arrived_us);
 	/* The route's pattern and not the path, in which a client may have put its key. */
 	log_line("%s %.16s %s %d account=%s %.1fms %s", request->id, request->method,
 		 request->route ? request->route->path : "-", request->status,

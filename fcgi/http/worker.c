@@ -4,6 +4,7 @@
 #include "core/base/log.h"
 #include "core/base/scope.h"
 #include "fcgi/http/request.h"
+#include "fcgi/metrics/counters.h"
 #include "fcgi/routes/execution.h"
 
 #include <malloc.h>
@@ -106,6 +107,8 @@ int worker_main(const struct config *config, int listen_fd)
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGTERM);
 	sigprocmask(SIG_BLOCK, &stop, NULL);
+	if (counters_open(config, &err) < 0)
+		log_line("%s", err.text);
 	worker.config = config;
 	worker.listen_fd = listen_fd;
 	worker.store = store_open(config->instance.state_dir, &err);

@@ -161,9 +161,7 @@ void route_cancel_episode(struct request *request)
 	struct error err;
 
 	snprintf(id, sizeof id, "%.*s", (int)length, request->argument);
-	if (strcmp(request->argument + length, "/cancel") != 0)
-		reply_error(request, 404, "not_found", "Not Found");
-	else if (episode_cancel(request->store, request->caller.account.id, id, &err) < 0)
+	if (episode_cancel(request->store, request->caller.account.id, id, &err) < 0)
 		reply_store_error(request, &err);
 	else
 		reply_episode(request, 200, id, false);

@@ -6,6 +6,7 @@
 #include "core/config/toolchain.h"
 #include "fcgi/http/fields.h"
 #include "fcgi/http/reply.h"
+#include "fcgi/metrics/counters.h"
 #include "fcgi/routes/routes.h"
 
 #include <stdio.h>
@@ -151,6 +152,7 @@ static void add_step(struct execution_record *record, const struct step *step)
 
 void execution_measure(struct execution_record *record, enum cleanup_status *cleanup, const struct result *result)
 {
+	counters_add_job(record->language, result);
 	add_step(record, &result->compile);
 	add_step(record, &result->run);
 	if (result->cleanup > *cleanup)

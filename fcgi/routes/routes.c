@@ -29,6 +29,8 @@ static const struct route routes[] = {
 	{"POST", "get_metrics_function", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT, route_get_metrics_function},
 	{"GET", "languages", SCOPE_RUN, 0, route_languages},
 	{"GET", "health", SCOPE_NONE, 0, route_health},
+	{"GET", "metrics", SCOPE_OPERATOR, 0, route_metrics},
+	{"GET", "openapi.json", SCOPE_NONE, 0, route_openapi},
 	{"GET", "ping", SCOPE_RUN, ROUTE_PATIENT, route_ping},
 	{"GET", "executions", SCOPE_FULL, 0, route_executions},
 	{"GET", "executions/*", SCOPE_FULL, 0, route_execution},
@@ -39,7 +41,7 @@ static const struct route routes[] = {
 	{"POST", "episodes", SCOPE_FULL, ROUTE_BODY, route_start_episode},
 	{"GET", "episodes", SCOPE_FULL, 0, route_episodes},
 	{"GET", "episodes/*", SCOPE_FULL, 0, route_episode},
-	{"POST", "episodes/*", SCOPE_FULL, 0, route_cancel_episode},
+	{"POST", "episodes/*/cancel", SCOPE_FULL, 0, route_cancel_episode},
 	{"GET", "settings", SCOPE_FULL, 0, route_settings},
 	{"PATCH", "settings", SCOPE_FULL, ROUTE_BODY, route_patch_settings},
 	{"GET", "usage", SCOPE_FULL, 0, route_usage},
@@ -50,6 +52,16 @@ static const struct route routes[] = {
 	{"DELETE", "keys/*", SCOPE_FULL, 0, route_revoke_key},
 	{"GET", "datasets", SCOPE_RUN, 0, route_datasets},
 };
+
+const struct route *route_at(size_t index)
+{
+	return index < COUNT(routes) ? &routes[index] : NULL;
+}
+
+size_t route_index(const struct route *route)
+{
+	return route ? (size_t)(route - routes) : SIZE_MAX;
+}
 
 /* A client may put /api/sandbox in front of any compatibility path. */
 static const char *strip_prefixes(const char *path)

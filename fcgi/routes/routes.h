@@ -23,6 +23,10 @@ struct route {
 /* Sets request->route, or answers 404, 405 or 307 and returns false. */
 bool route_select(struct request *request);
 
+/* By place in the table. NULL stands for any place beyond it. */
+const struct route *route_at(size_t index);
+size_t route_index(const struct route *route);
+
 void route_run_code(struct request *request);
 void route_run_jupyter(struct request *request);
 void route_execute(struct request *request);
@@ -46,6 +50,8 @@ void route_get_metrics(struct request *request);
 void route_get_metrics_function(struct request *request);
 void route_languages(struct request *request);
 void route_health(struct request *request);
+void route_metrics(struct request *request);
+void route_openapi(struct request *request);
 void route_ping(struct request *request);
 void route_executions(struct request *request);
 void route_execution(struct request *request);

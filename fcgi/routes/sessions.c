@@ -11,7 +11,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#define OPENING_ROUTE "sessions"
 #define OPENING_US (30 * SECOND_US)
 #define GONE_WAIT_US (10 * SECOND_US)
 
@@ -42,7 +41,7 @@ static void append_session(const struct execution_record *record, void *list)
 	struct open_session session = {.created_us = record->created_us};
 
 	snprintf(session.id, sizeof session.id, "%s", record->id);
-	if (strcmp(record->route, OPENING_ROUTE) == 0)
+	if (strcmp(record->route, SESSIONS_ROUTE) == 0)
 		buffer_append(list, &session, sizeof session);
 }
 
@@ -209,7 +208,7 @@ void route_sessions(struct request *request)
 	struct error err;
 
 	json_put(reply, "sessions", list);
-	if (execution_list_lasting(request->store, request->caller.account.id, OPENING_ROUTE, append_session, &found,
+	if (execution_list_lasting(request->store, request->caller.account.id, SESSIONS_ROUTE, append_session, &found,
 				   &err) < 0) {
 		reply_store_error(request, &err);
 		return;

@@ -4,6 +4,8 @@
 #include "core/job/session.h"
 #include "fcgi/routes/execution.h"
 
+#define SESSIONS_ROUTE "sessions" /* in the record of that execution */
+
 struct open_session {
 	char id[EXECUTION_ID_SIZE];
 	int64_t created_us;

@@ -1,4 +1,5 @@
-/* GET ping, health and languages. */
+/* GET ping, health, languages and openapi.json. */
+#include "core/base/asset.h"
 #include "core/job/claim.h"
 #include "core/job/survey.h"
 #include "fcgi/http/json.h"
@@ -10,6 +11,11 @@
 void route_ping(struct request *request)
 {
 	reply_json(request, 200, json_word("pong"));
+}
+
+void route_openapi(struct request *request)
+{
+	reply_bytes(request, 200, "application/json", "", asset_get("openapi.json"));
 }
 
 static json_object *word_array(const char *words)

@@ -6,6 +6,7 @@
 #include "core/job/claim.h"
 #include "core/job/prepare.h"
 #include "fcgi/episodes/dispatcher.h"
+#include "fcgi/metrics/counters.h"
 #include "store/attempts.h"
 #include "store/retention.h"
 
@@ -76,6 +77,8 @@ int housekeeper_main(const struct config *config)
 	auto_store struct store *store = store_open(config->instance.state_dir, &err);
 	pthread_t thread;
 
+	if (store && counters_open(config, &err) < 0)
+		log_line("%s", err.text);
 	if (!store || dispatcher_start(config, store, &err) < 0) {
 		log_line("%s", err.text);
 		return 1;

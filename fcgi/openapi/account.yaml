@@ -1,0 +1,141 @@
+tag: Account
+about: Keys, settings, records, usage and the bill.
+
+operations:
+  GET /account:
+    id: getAccount
+    summary: Show whose key this is
+    scope: run
+    reply: {fields: {name: string, scope: $Scope, key: string|null}}
+  GET /keys:
+    id: listKeys
+    summary: List the account's keys
+    scope: full
+    reply: {fields: {keys: [$Key]}}
+  POST /keys:
+    id: createKey
+    summary: Create a key
+    description: Its scope may not exceed the caller's.
+    scope: full
+    status: 201
+    body: {fields: {"name?": string, "scope?": $Scope}, examples: [{name: training, scope: run}]}
+    reply:
+      extends: Key
+      fields:
+        key: {is: string, description: "The secret, which is shown only this once"}
+  DELETE /keys/{id}:
+    id: revokeKey
+    summary: Revoke a key
+    scope: full
+    reply: $Key
+  GET /settings:
+    id: getSettings
+    summary: Show the settings and the plan
+    scope: full
+    reply: $Settings
+  PATCH /settings:
+    id: changeSettings
+    summary: Change settings
+    description: Null returns a limit to the plan's.
+    scope: full
+    body:
+      fields: {"allow_new_episodes?": boolean, "max_task_seconds?": number|null, "monthly_spend_limit_micros?": $Money}
+      examples: [{max_task_seconds: 30}]
+    reply: $Settings
+  GET /executions:
+    id: listExecutions
+    summary: List execution records, newest first
+    scope: full
+    query: {limit: $PageLimit, cursor: $Cursor}
+    reply: {fields: {executions: [$Record], next: string|null}}
+  GET /executions/{id}:
+    id: getExecution
+    summary: Show one record
+    scope: full
+    reply: $Record
+  GET /usage:
+    id: getUsage
+    summary: Report usage and charges
+    scope: full
+    query:
+      from: {is: string, format: date, description: The first day; by default that of this month}
+      to: {is: string, format: date, description: The last day}
+      group_by: {enum: [day, language, key], default: day}
+      format: {enum: [json, csv], default: json}
+    reply: $Report
+    also: [text/csv]
+  GET /billing:
+    id: getBilling
+    summary: Show prices, the balance and this month's statement
+    scope: full
+    reply:
+      fields:
+        prices: {fields: {execution_micros: $Money, cpu_second_micros: $Money, gib_second_micros: $Money}}
+        balance_micros: integer
+        reserved_micros: {is: integer, description: The most that unfinished episodes can still cost}
+        monthly_spend_limit_micros: $Money
+        monthly_executions: integer
+        statement:
+          extends: Report
+          fields:
+            credits: [{fields: {amount_micros: integer, note: string|null, created_at: $Time}}]
+
+schemas:
+  Scope: {enum: [run, full, operator]}
+  Money: {is: integer|null, description: Millionths of the operator's currency; null without a price or a limit}
+  CleanupStatus: {enum: [pending, done, failed], description: "`done` once the sandbox was seen to be gone"}
+  PageLimit: {is: integer, minimum: 1, maximum: 1000, default: 50}
+  Cursor: {is: string, description: The previous page's `next`}
+  Key:
+    fields: {id: string, name: string|null, scope: $Scope, created_at: $Time, revoked_at: $Time|null}
+  Settings:
+    fields:
+      allow_new_episodes: boolean
+      max_task_seconds: number
+      monthly_spend_limit_micros: $Money
+      plan:
+        description: The operator's ceilings; null is none
+        fields:
+          max_timeout_seconds: integer
+          max_memory_mb: integer
+          max_concurrency: integer|null
+          max_batch_size: integer|null
+          max_sessions: integer|null
+          max_requests_per_minute: integer|null
+          max_monthly_executions: integer|null
+          max_monthly_spend_micros: $Money
+          prepaid: boolean
+  Record:
+    fields:
+      id: string
+      route: string
+      episode: string|null
+      language: string|null
+      status: {enum: [running, completed, error, timeout, sandbox_error]}
+      reason: $Reason
+      cleanup_status: $CleanupStatus
+      execution_time_ms: $Measure
+      cpu_time_ms: $Measure
+      queue_time_ms: $Measure
+      memory_used_kb: $Measure
+      charge_micros: $Money
+      created_at: $Time
+  Usage:
+    fields:
+      executions: integer
+      errors: integer
+      timeouts: integer
+      sandbox_errors: integer
+      execution_time_ms: $Measure
+      cpu_time_ms: $Measure
+      memory_gib_ms: $Measure
+      unmeasured: {is: integer, description: Executions that lack a duration or a CPU time}
+      charge_micros: $Money
+      unpriced: {is: integer, description: Executions whose charge is null}
+  Report:
+    fields:
+      from: string
+      to: string
+      group_by: string
+      totals: $Usage
+      rows: [{extends: Usage, fields: {"day?": string, "language?": string|null, "key?": string|null}}]

@@ -1,0 +1,152 @@
+tag: Judging
+about: Test cases, and Sandbox Fusion's dataset routes. The expected answer never enters the program's sandbox.
+
+operations:
+  POST /judge:
+    id: judge
+    summary: Judge a program against test cases
+    scope: run
+    body:
+      extends: Comparison
+      fields:
+        code: string
+        language?: $Language
+        cases: {is: [$Case], minItems: 1}
+        timeout?: $Seconds
+        memory_limit_MB?: $MemoryLimit
+        stop_on_failure?: boolean
+      examples: [{code: "print(2 * int(input()))", cases: [{stdin: "21", expected: "42"}]}]
+    reply:
+      fields:
+        id: string
+        verdict: $Verdict
+        passed: integer
+        total: integer
+        score: {is: number|null, description: Null after a `checker_error` or a `sandbox_error`}
+        compile_output: string|null
+        message?: string
+        cases:
+          - fields:
+              verdict: $Verdict
+              execution_time_ms: $Measure
+              memory_used_kb: $Measure
+              stdout: {is: string|null, description: Null for a hidden case}
+              stderr: string|null
+              guard?: string|null
+              returned?: {is: string, description: "The function's result, as JSON text"}
+              message?: string
+              truncated?: boolean
+  POST /submit:
+    id: submit
+    summary: Judge a completion of a dataset's problem
+    scope: run
+    body:
+      extends: DatasetRequest
+      fields: {id: $ProblemId, completion: string}
+      examples: [{dataset: starter, id: sum-of-line, config: {}, completion: "print(sum(map(int, input().split())))"}]
+    reply:
+      fields:
+        id: $ProblemId
+        accepted: boolean
+        extracted_code: string
+        full_code: string|null
+        test_code: string|null
+        extracted_type: string|null
+        tests:
+          - fields:
+              passed: boolean
+              exec_info: $RunCodeResult
+              test_info: object|null
+              verdict: $Verdict
+              truncated?: boolean
+        extra: {fields: {guard: {enum: [isolated, completion]}, verdict: $Verdict, "message?": string}}
+  GET /datasets:
+    id: listLoadedDatasets
+    summary: List the datasets that have rows here
+    scope: run
+    reply: {fields: {datasets: [{fields: {name: string, type: string, problems: integer}}]}}
+  GET /list_datasets:
+    id: listDatasets
+    summary: List every dataset name, added or not
+    scope: run
+    reply: [string]
+  POST /list_ids:
+    id: listIds
+    summary: List a dataset's problem ids
+    scope: run
+    body: $DatasetPage
+    reply: [$ProblemId]
+  POST /get_prompts:
+    id: getPrompts
+    summary: List a dataset's prompts
+    scope: run
+    body: $DatasetPage
+    reply: [$Prompt]
+  POST /get_prompt_by_id:
+    id: getPromptById
+    summary: Get one prompt
+    scope: run
+    body:
+      extends: DatasetRequest
+      fields: {id: $ProblemId}
+      examples: [{dataset: starter, id: sum-of-line, config: {}}]
+    reply: $Prompt
+  POST /get_metrics:
+    id: getPassAtK
+    summary: Work out pass@k from results
+    scope: run
+    body:
+      extends: DatasetRequest
+      fields: {results: [{fields: {id: $ProblemId, accepted: boolean}}]}
+      examples: [{dataset: starter, config: {}, results: [{id: sum-of-line, accepted: true}]}]
+    reply: object
+  POST /get_metrics_function:
+    id: getMetricsFunction
+    summary: Get a dataset's metrics as Python source
+    scope: run
+    body: $DatasetRequest
+    reply: {fields: {function: string|null}}
+
+schemas:
+  Verdict:
+    enum: [accepted, wrong_answer, runtime_error, timeout, memory_limit, output_limit, compile_error, skipped,
+           checker_error, sandbox_error]
+  Case:
+    description: "`{stdin, expected}`; `{args, expected}` with `function`; or, in Python, `{test}`"
+    fields:
+      id?: {is: $ProblemId, description: In a challenge}
+      stdin?: string
+      args?: array
+      test?: {is: string, description: Python assertions}
+      expected?: any
+      also_accepted?: any
+      hidden?: {is: boolean, description: Keeps the case's output out of the reply}
+  Comparison:
+    fields:
+      function?: {is: string, description: "The function, or method of `Solution`, that cases call"}
+      compare?: {enum: [lines, exact, tokens], default: lines}
+      tolerance?: {is: number, description: For numbers that are not integers}
+      checker?: {fields: {"language?": $Language, code: string}}
+      helpers?: {is: string, description: "Source that runs before assertion cases, on their side"}
+      guard?: {enum: [isolated, completion], default: isolated}
+  ProblemId: integer|string
+  DatasetConfig:
+    fields:
+      dataset_type?: string|null
+      language?: string|null
+      locale?: string|null
+      is_fewshot?: boolean|null
+      compile_timeout?: number|null
+      run_timeout?: number|null
+      custom_extract_logic?: string|null
+      provided_data?: {is: object|array|null, description: Rows to use in place of the dataset's}
+      extra?: object
+  DatasetRequest:
+    fields: {dataset: string, config: $DatasetConfig}
+    examples: [{dataset: starter, config: {}}]
+  DatasetPage:
+    extends: DatasetRequest
+    fields: {"offset?": integer, "limit?": integer}
+    examples: [{dataset: starter, config: {}, limit: 2}]
+  Prompt:
+    fields: {id: $ProblemId, prompt: string|array, labels: object}

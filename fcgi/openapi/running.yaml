@@ -1,0 +1,150 @@
+tag: Running code
+about: One program, a batch or a stream. Whatever happens to a program is a 200.
+
+operations:
+  POST /execute:
+    id: execute
+    summary: Run a program
+    scope: run
+    body: $ExecuteRequest
+    reply: $Execution
+  POST /execute/batch:
+    id: executeBatch
+    summary: Run many programs at once
+    description: Each item has its own sandbox and record. Results are in the order of the request.
+    scope: run
+    body:
+      fields:
+        executions: {is: [$ExecuteRequest], minItems: 1, description: "At most 200, or what the plan allows"}
+    reply:
+      fields:
+        results: [$BatchResult]
+        total: integer
+        completed: {is: integer, description: Items with the status `completed`}
+        failed: {is: integer, description: All the others}
+  POST /execute/stream:
+    id: executeStream
+    summary: Run a program and stream its output
+    description: >
+      Server-sent events: `stdout` and `stderr`, each `{"text"}`, as output appears, and then one `result`, which is
+      the reply of `execute`. Hanging up stops the program.
+    scope: run
+    body: $ExecuteRequest
+    reply: string
+    reply_type: text/event-stream
+  POST /run_code:
+    id: runCode
+    summary: Run a program, in Sandbox Fusion's protocol
+    description: A full queue is 504, which verl retries. A long wait is kept alive with spaces before the JSON.
+    scope: run
+    body:
+      fields:
+        code: string
+        language?: $Language
+        stdin?: string|null
+        run_timeout?: $Seconds
+        compile_timeout?: $Seconds
+        memory_limit_MB?: $MemoryLimit
+        files?: $Files
+        fetch_files?: {is: [string], description: Paths to read back after the last step}
+      examples: [{code: "print(6 * 7)", language: python}]
+    reply: $RunCodeResult
+  POST /run_jupyter:
+    id: runJupyter
+    summary: Run notebook cells
+    scope: run
+    body:
+      fields:
+        cells: [string]
+        cell_timeout?: $Seconds
+        total_timeout?: $Seconds
+        memory_limit_MB?: $MemoryLimit
+        kernel?: {enum: [python3]}
+        files?: $Files
+        fetch_files?: [string]
+      examples: [{cells: ["n = 6", "n * 7"]}]
+    reply:
+      extends: FusionResult
+      fields:
+        driver: $Step|null
+        cells:
+          - fields: {stdout: string, stderr: string, display: [object], error: [object]}
+  GET /languages:
+    id: listLanguages
+    summary: List the languages
+    scope: run
+    reply:
+      fields:
+        languages:
+          - fields:
+              id: string
+              aliases: [string]
+              version: string|null
+              available: boolean
+              message: {is: string|null, description: "Why it is unavailable, and the fix"}
+
+schemas:
+  Language: {is: string, default: python, description: "An id or alias from `GET languages`, in any letter case"}
+  Seconds: {is: number, minimum: 0, description: "Seconds on the program's clock, up to the plan's ceiling"}
+  MemoryLimit: {is: integer, description: "Resident MiB, up to the plan's ceiling; 0 or less means the default"}
+  Files: {type: object, additionalProperties: {type: [string, "null"]}, description: Path to content in base64}
+  Measure: {is: integer|null, description: Null when it is not known}
+  Time: {is: string, format: date-time}
+  Reason:
+    description: Why the program did not succeed
+    enum: [null, exit_code, signal, compile_error, time_limit, memory_limit, output_limit, cancelled]
+  ExecuteRequest:
+    fields:
+      code: string
+      language?: $Language
+      timeout?: $Seconds
+      stdin?: string|null
+      memory_limit_MB?: $MemoryLimit
+    examples: [{code: "print(input() * 2)", language: python, stdin: ab}]
+  Execution:
+    fields:
+      id: string
+      status:
+        enum: [completed, error, timeout, sandbox_error]
+        description: "`error` is the program's fault, and `sandbox_error` is the server's"
+      reason: $Reason
+      language: {is: string, description: As it was sent}
+      stdout: string
+      stderr: {is: string, description: A compiler's messages are here too}
+      exit_code: {is: integer|null, description: "Minus the signal, if one ended it"}
+      execution_time_ms: $Measure
+      cpu_time_ms: $Measure
+      queue_time_ms: $Measure
+      memory_used_kb: $Measure
+      timeout: number
+      created_at: $Time
+      message?: {is: string, description: With `sandbox_error`}
+  BatchResult:
+    extends: Execution
+    fields:
+      truncated: {is: boolean, description: "Its output was cut, to bound the size of the reply"}
+  Step:
+    fields:
+      status: {enum: [Finished, TimeLimitExceeded, Error]}
+      execution_time: number|null
+      return_code: integer|null
+      stdout: string
+      stderr: string
+      reason: $Reason
+      cpu_time: number|null
+      queue_time: number|null
+      memory_used_kb: $Measure
+      cached?: {is: boolean, description: The compile came from the cache}
+  FusionResult:
+    fields:
+      status: {enum: [Success, Failed, SandboxError]}
+      message: string
+      executor_pod_name: string|null
+      files: $Files
+      files_too_large?: [string]
+      id?: string
+  RunCodeResult:
+    extends: FusionResult
+    fields:
+      compile_result: $Step|null
+      run_result: $Step|null

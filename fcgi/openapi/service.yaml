@@ -1,0 +1,39 @@
+tag: Service
+about: Health, metrics and this document.
+
+operations:
+  GET /health:
+    id: getHealth
+    summary: Say whether jobs can run
+    description: 503 if they cannot, with the fix.
+    scope: null
+    reply:
+      fields:
+        status: {enum: [ok]}
+        isolation: {is: object, description: The protections that a trial sandbox had}
+  GET /ping:
+    id: ping
+    summary: Answer "pong"
+    scope: run
+    reply: {enum: [pong]}
+  GET /metrics:
+    id: getMetrics
+    summary: Give metrics for Prometheus
+    scope: operator
+    reply: string
+    reply_type: text/plain
+  GET /openapi.json:
+    id: getOpenApi
+    summary: Give this document
+    scope: null
+    reply: object
+
+schemas:
+  Error:
+    fields:
+      detail: string
+      code: {is: string, description: "A word to act on, such as `queue_full`"}
+  Invalid:
+    fields:
+      detail:
+        - fields: {type: string, loc: [string|integer], msg: string, input: any, "ctx?": object}

@@ -1,0 +1,81 @@
+tag: Sessions
+about: One sandbox that keeps its files, packages and variables from call to call. One that has ended answers 409.
+
+operations:
+  POST /sessions:
+    id: openSession
+    summary: Open a session
+    scope: run
+    status: 201
+    body_optional: true
+    body:
+      fields:
+        language?: $Language
+        idle_ttl?: {is: number, default: 900, description: Seconds without a call after which it ends}
+        memory_limit_MB?: $MemoryLimit
+      examples: [{language: python}]
+    reply: $Session
+  GET /sessions:
+    id: listSessions
+    summary: List the open sessions
+    scope: run
+    reply: {fields: {sessions: [$Session]}}
+  GET /sessions/{id}:
+    id: getSession
+    summary: Show a session
+    scope: run
+    reply: $Session
+  DELETE /sessions/{id}:
+    id: endSession
+    summary: End a session
+    description: Cancels any call. It may be repeated.
+    scope: run
+    reply: {fields: {id: string, status: {enum: [ended]}, cleanup_status: $CleanupStatus}}
+  POST /sessions/{id}/execute:
+    id: executeInSession
+    summary: Run a program in a session
+    description: Calls to one session take turns. The language and the memory limit default to the session's.
+    scope: run
+    body: $ExecuteRequest
+    reply: $SessionCall
+  POST /sessions/{id}/install:
+    id: installInSession
+    summary: Install packages with pip or npm
+    description: From the server's package store, or from files in the session.
+    scope: run
+    body:
+      fields:
+        packages: {is: [string], minItems: 1, maxItems: 100}
+        language?: {is: string, description: Whose installer to use; the session's by default}
+        timeout?: $Seconds
+      examples: [{packages: [sortedcontainers]}]
+    reply: $SessionCall
+  PUT /sessions/{id}/files/{path}:
+    id: putSessionFile
+    summary: Write a file
+    description: The body is the file. The path starts in /work, and may contain slashes.
+    scope: run
+    body: any
+    body_type: application/octet-stream
+    reply: {fields: {path: string, size: integer}}
+  GET /sessions/{id}/files/{path}:
+    id: getSessionFile
+    summary: Read a file
+    scope: run
+    reply: any
+    reply_type: application/octet-stream
+
+schemas:
+  Session:
+    fields:
+      id: {is: string, description: Also the id of the execution that opened it}
+      language: string
+      memory_limit_MB: integer
+      idle_ttl: integer
+      created_at: $Time
+      expires_at: {is: $Time, description: If no call comes before then}
+  SessionCall:
+    extends: Execution
+    fields:
+      state_reset: {is: boolean, description: Variables were lost; files were not}
+      session_ended: {is: boolean, description: The session did not survive this call}
