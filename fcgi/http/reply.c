@@ -22,6 +22,7 @@ static const struct status {
 	{200, "OK", ""},
 	{201, "Created", ""},
 	{202, "Accepted", ""},
+	{304, "Not Modified", ""},
 	{307, "Temporary Redirect", ""},
 	{400, "Bad Request", ""},
 	{401, "Unauthorized", "WWW-Authenticate: Bearer\r\n"},

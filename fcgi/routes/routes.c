@@ -1,6 +1,7 @@
 #include "fcgi/routes/routes.h"
 
 #include "core/base/scope.h"
+#include "fcgi/console/pages.h"
 #include "fcgi/http/reply.h"
 
 #include <stdio.h>
@@ -95,6 +96,8 @@ bool route_select(struct request *request)
 	bool other_method = false, extra_slash = false;
 	char location[160];
 
+	if (strcmp(method, "GET") == 0 && (request->route = console_route(request->path)))
+		return true;
 	for (const struct route *route = routes; route < routes + COUNT(routes); route++) {
 		if (matches(route, path) && strcmp(route->method, method) == 0) {
 			request->route = route;

@@ -46,6 +46,8 @@ static json_object *test_entry(const struct evaluated_case *listed)
 	json_put(entry, "exec_info", run_code_reply(&outcome->result));
 	json_put(entry, "test_info", json_object_get(listed->info));
 	json_put(entry, "verdict", json_word(verdict_name(outcome->verdict)));
+	if (outcome->returned.size)
+		json_put(entry, "returned", json_text(buffer_bytes(&outcome->returned)));
 	if (outcome->truncated)
 		json_put(entry, "truncated", json_object_new_boolean(true));
 	return entry;

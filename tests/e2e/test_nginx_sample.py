@@ -64,3 +64,12 @@ def test_its_own_errors_are_json(site):
     assert [(reply.status_code, reply.json()["code"]) for reply in replies] == [
         (404, "not_found"), (405, "method_not_allowed"), (413, "body_too_large"), (400, "bad_request"),
         (504, "pool_unavailable")]
+
+
+def test_the_console_needs_no_key_and_its_data_does(site):
+    _, url, _, tls = site
+    stranger = Client(url)
+    assert 'href="/console/"' in stranger.get("/", **tls).text
+    assert "console.js" in stranger.get("/SandboxFusion/playground/sandbox", **tls).text
+    assert stranger.get("/console/console.js", **tls).headers["Content-Type"].startswith("text/javascript")
+    assert stranger.get("account", **tls).status_code == 401

@@ -1,0 +1,64 @@
+import { currentKey } from './key';
+
+export const API = '/api/sandbox/';
+
+/** Sent on `window` when the key in use stops working. */
+export const KEY_REFUSED = 'proctor-key-refused';
+
+export class ApiError extends Error {
+  /** `status` is 0 when no reply came. */
+  constructor(message: string, readonly status: number, readonly code?: string) {
+    super(message);
+  }
+}
+
+export interface Options {
+  body?: unknown;
+  /** JSON that is sent as it stands. */
+  text?: string;
+  headers?: Record<string, string>;
+  signal?: AbortSignal;
+  /** In place of the key in use; null for none. */
+  key?: string | null;
+}
+
+interface Refusal {
+  detail?: string | { loc: (string | number)[]; msg: string }[];
+  code?: string;
+}
+
+function refusalError({ detail, code }: Refusal, status: number): ApiError {
+  const message = Array.isArray(detail)
+    ? detail.map(({ loc, msg }) => (loc.length > 1 ? `${loc.slice(1).join('.')}: ${msg}` : msg)).join('\n')
+    : detail;
+  return new ApiError(message ?? `The server answered with status ${status}.`, status, code);
+}
+
+/** Resolves only to a successful response. */
+export async function send(method: string, route: string, options: Options = {}): Promise<Response> {
+  const key = options.key === undefined ? currentKey() : options.key;
+  const body = options.text ?? JSON.stringify(options.body);
+  const headers = { ...options.headers };
+  if (key) headers.Authorization = `Bearer ${key}`;
+  if (body) headers['Content-Type'] = 'application/json';
+
+  const response = await fetch(API + route, { method, headers, body, signal: options.signal, cache: 'no-store' })
+    .catch(() => {
+      throw new ApiError('The server cannot be reached. Check your connection and try again.', 0);
+    });
+  if (response.ok) return response;
+  if (response.status === 401 && options.key === undefined) dispatchEvent(new Event(KEY_REFUSED));
+  throw refusalError(await response.json().catch(() => ({})) as Refusal, response.status);
+}
+
+export async function call<T>(method: string, route: string, options?: Options): Promise<T> {
+  const response = await send(method, route, options);
+  const reply = await response.json().catch(() => {
+    throw new ApiError('The reply was cut short. Try again.', 0);
+  }) as T & Refusal;
+  // A route that has sent keep-alive spaces can only report a failure under status 200.
+  if (typeof reply.detail === 'string' && reply.code) throw refusalError(reply, 503);
+  return reply;
+}
+
+export const get = <T>(route: string, signal?: AbortSignal): Promise<T> => call('GET', route, { signal });

@@ -1,0 +1,214 @@
+// The replies that the console reads. A measurement or charge that is not known is null.
+
+export type Scope = 'run' | 'full' | 'operator';
+
+export interface Account {
+  name: string;
+  scope: Scope;
+  key: string | null;
+}
+
+export interface Key {
+  id: string;
+  name: string | null;
+  scope: Scope;
+  created_at: string;
+  revoked_at: string | null;
+}
+
+export interface Language {
+  id: string;
+  version: string | null;
+  available: boolean;
+  message: string | null;
+}
+
+export interface Measured {
+  execution_time_ms: number | null;
+  cpu_time_ms: number | null;
+  memory_used_kb: number | null;
+}
+
+export interface ExecuteBody {
+  language: string;
+  code: string;
+  stdin?: string;
+  timeout?: number;
+  memory_limit_MB?: number;
+}
+
+export interface ExecuteReply extends Measured {
+  id: string;
+  status: string;
+  reason: string | null;
+  stdout: string;
+  stderr: string;
+  exit_code: number | null;
+  timeout: number;
+  message?: string;
+}
+
+export interface Execution extends Measured {
+  id: string;
+  route: string;
+  episode: string | null;
+  language: string | null;
+  status: string;
+  reason: string | null;
+  cleanup_status: string;
+  charge_micros: number | null;
+  created_at: string;
+}
+
+export interface Dataset {
+  name: string;
+  type: string;
+  problems: number;
+}
+
+export type ProblemId = string | number;
+
+export interface Prompt {
+  id: ProblemId;
+  prompt: string;
+}
+
+export interface Step {
+  stdout: string | null;
+  stderr: string | null;
+  execution_time: number | null;
+  memory_used_kb: number | null;
+}
+
+export interface SubmittedTest {
+  verdict: string;
+  passed: boolean;
+  returned?: string;
+  truncated?: boolean;
+  test_info: Record<string, unknown> | null;
+  exec_info: { compile_result: Step | null; run_result: Step | null };
+}
+
+export interface Submission {
+  accepted: boolean;
+  extracted_code: string;
+  full_code: string | null;
+  tests: SubmittedTest[];
+  extra: { verdict: string; guard: string; message?: string };
+}
+
+export interface ChallengeSummary {
+  name: string;
+  title: string | null;
+  runtime: string | null;
+  task_seconds?: number | null;
+  task_count: number;
+  pass_score: number;
+  available: boolean;
+  runtime_message: string | null;
+  max_price_micros: number | null;
+}
+
+export interface ChallengeTask {
+  id?: ProblemId | null;
+  hidden?: boolean;
+  stdin?: string;
+  args?: unknown[];
+  test?: string;
+  expected?: unknown;
+}
+
+export interface Challenge extends ChallengeSummary {
+  function?: string | null;
+  tasks: ChallengeTask[];
+}
+
+export interface EpisodeSummary {
+  id: string;
+  challenge: string | null;
+  dataset: string | null;
+  status: string;
+  cleanup_status: string;
+  score: number | null;
+  passed: boolean | null;
+  task_count: number;
+  charge_micros: number | null;
+  max_price_micros: number | null;
+  output_expired: boolean;
+  created_at: string;
+  finished_at: string | null;
+}
+
+export interface TaskOutput {
+  stdout?: string;
+  stderr?: string;
+  returned?: string;
+  message?: string;
+  truncated?: boolean;
+}
+
+export interface Task extends Measured {
+  id: ProblemId;
+  status: string;
+  verdict: string | null;
+  cleanup_status: string | null;
+  charge_micros: number | null;
+  output?: TaskOutput | null;
+}
+
+export interface Episode extends EpisodeSummary {
+  code?: string | null;
+  tasks: Task[];
+}
+
+export interface Totals {
+  executions: number;
+  errors: number;
+  timeouts: number;
+  sandbox_errors: number;
+  unmeasured: number;
+  unpriced: number;
+  execution_time_ms: number | null;
+  cpu_time_ms: number | null;
+  charge_micros: number | null;
+}
+
+export interface Report<Group extends string> {
+  from: string;
+  to: string;
+  totals: Totals;
+  rows: (Totals & Record<Group, string>)[];
+}
+
+export interface Credit {
+  amount_micros: number;
+  note: string | null;
+  created_at: string;
+}
+
+export interface Billing {
+  prices: Record<'execution_micros' | 'cpu_second_micros' | 'gib_second_micros', number | null>;
+  balance_micros: number;
+  reserved_micros: number;
+  monthly_spend_limit_micros: number | null;
+  statement: Report<'language'> & { credits: Credit[] };
+}
+
+export interface Plan {
+  max_timeout_seconds: number | null;
+  max_memory_mb: number | null;
+  max_concurrency: number | null;
+  max_batch_size: number | null;
+  max_sessions: number | null;
+  max_requests_per_minute: number | null;
+  max_monthly_executions: number | null;
+  max_monthly_spend_micros: number | null;
+  prepaid: boolean;
+}
+
+export interface Settings {
+  allow_new_episodes: boolean;
+  max_task_seconds: number;
+  monthly_spend_limit_micros: number | null;
+  plan: Plan;
+}

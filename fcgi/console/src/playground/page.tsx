@@ -1,0 +1,105 @@
+import { useRef } from 'preact/hooks';
+import { curl } from '../api/curl';
+import { useGet } from '../api/hooks';
+import { currentKey } from '../api/key';
+import type { ExecuteBody, Language } from '../api/types';
+import { useDraft } from '../ui/draft';
+import { Editor, EditorKeys } from '../ui/editor';
+import { CopyButton } from '../ui/export';
+import { Notice, Problem } from '../ui/feedback';
+import { Icon } from '../ui/icon';
+import { Card, Field, onSubmit, Page, Prose } from '../ui/layout';
+import { example, EXAMPLE_STDIN, NOT_FOR_THE_PLAYGROUND } from './examples';
+import { Output } from './output';
+import { useRun } from './run';
+
+function LanguagePicker({ languages, value, onChange }: {
+  languages?: Language[]; value: string; onChange: (id: string) => void;
+}) {
+  const group = (label: string, available: boolean) => (
+    <optgroup label={label}>
+      {languages?.filter((each) => each.available === available && !NOT_FOR_THE_PLAYGROUND.includes(each.id))
+        .map(({ id }) => <option key={id} value={id}>{id}</option>)}
+    </optgroup>
+  );
+  return (
+    <select aria-label="Language" value={value} onChange={(event) => onChange(event.currentTarget.value)}>
+      {languages ? [group('Ready', true), group('Not available', false)] : <option value={value}>{value}</option>}
+    </select>
+  );
+}
+
+export function PlaygroundPage() {
+  const languages = useGet<{ languages: Language[] }>('languages');
+  const [language, setLanguage] = useDraft('language', 'python');
+  const [code, setCode] = useDraft(`code.${language}`, example(language));
+  const [stdin, setStdin] = useDraft('stdin', EXAMPLE_STDIN);
+  const [seconds, setSeconds] = useDraft('seconds', '');
+  const [megabytes, setMegabytes] = useDraft('megabytes', '');
+  const { run, start, stop } = useRun();
+  const form = useRef<HTMLFormElement>(null);
+
+  const chosen = languages.data?.languages.find(({ id }) => id === language);
+  const body: ExecuteBody = {
+    language,
+    code,
+    stdin: stdin || undefined,
+    timeout: seconds ? Number(seconds) : undefined,
+    memory_limit_MB: megabytes ? Number(megabytes) : undefined,
+  };
+  const submit = () => form.current?.requestSubmit();
+  const running = run?.state === 'running';
+
+  return (
+    <Page title="Playground" lead="Run a program in a fresh sandbox." actions={(
+      <>
+        <CopyButton label="Copy as curl" text={curl('POST', 'execute', !!currentKey(), body)} />
+        <button type="button" class={running ? 'run' : 'run primary'} onClick={running ? stop : submit}>
+          <Icon name={running ? 'stop' : 'run'} />{running ? 'Stop' : 'Run'}
+        </button>
+      </>
+    )}>
+      <Problem error={languages.error} retry={languages.reload} />
+      <form ref={form} class="playground" onSubmit={onSubmit(() => start(body))}>
+        <section class="card source" aria-label="Program">
+          <header class="card-head">
+            <div class="row">
+              <LanguagePicker languages={languages.data?.languages} value={language} onChange={setLanguage} />
+              <span class="hint">{chosen?.version}</span>
+            </div>
+            <button type="button" class="small" disabled={code === example(language)}
+              onClick={() => setCode(example(language))}>Reset to example</button>
+          </header>
+          {chosen?.message && <Notice><Prose text={chosen.message} /></Notice>}
+          <Editor label="Code" language={language} value={code} onChange={setCode} onRun={submit} />
+          <footer class="card-foot keys"><EditorKeys verb="runs" /></footer>
+        </section>
+        <Output run={run} />
+        <Card title="Input and limits">
+          <Field label="Standard input">
+            {(tie) => (
+              <textarea {...tie} rows={3} spellcheck={false} value={stdin}
+                onInput={(event) => setStdin(event.currentTarget.value)} />
+            )}
+          </Field>
+          <div class="pair">
+            <Field label="Time limit (s)">
+              {(tie) => (
+                <input {...tie} type="number" min="0.001" step="any" placeholder="Default" value={seconds}
+                  onInput={(event) => setSeconds(event.currentTarget.value)} />
+              )}
+            </Field>
+            <Field label="Memory limit (MiB)">
+              {(tie) => (
+                <input {...tie} type="number" min="1" placeholder="Default" value={megabytes}
+                  onInput={(event) => setMegabytes(event.currentTarget.value)} />
+              )}
+            </Field>
+          </div>
+          {/* Without a submit button, Enter in a field would do nothing. */}
+          <button hidden />
+        </Card>
+      </form>
+    </Page>
+  );
+}

@@ -1,0 +1,58 @@
+// What surrounds every page: the navigation, the theme and the account.
+import type { ComponentChildren } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import type { Account } from '../api/types';
+import { Icon, type IconName } from '../ui/icon';
+import { href } from './router';
+import { ThemePicker } from './theme';
+
+const SECTIONS: [IconName, string][] = [
+  ['playground', 'Playground'], ['datasets', 'Datasets'], ['episodes', 'Episodes'], ['usage', 'Usage'],
+  ['settings', 'Settings'], ['reference', 'API'],
+];
+
+function Identity({ account, onSignIn, onSignOut }: { account: Account | null; onSignIn: () => void;
+  onSignOut: () => void }) {
+  if (!account) return <a class="button small" href={href()}>Sign in</a>;
+  return (
+    <div class="identity">
+      <div>
+        <strong title={account.name}>{account.name}</strong>
+        <span class="hint">{account.key ? `${account.scope} key` : 'no key needed'}</span>
+      </div>
+      {account.key
+        ? <button type="button" class="small" onClick={onSignOut}>Sign out</button>
+        : <button type="button" class="small" onClick={onSignIn}>Use a key</button>}
+    </div>
+  );
+}
+
+export function Frame({ section, children, ...identity }: Parameters<typeof Identity>[0] & {
+  section: string; children: ComponentChildren;
+}) {
+  const main = useRef<HTMLElement>(null);
+  const shown = useRef(section);
+  // As a page load would, so that the keyboard and a screen reader start at the new page.
+  useEffect(() => {
+    if (shown.current === section) return;
+    shown.current = section;
+    scrollTo(0, 0);
+    main.current?.focus({ preventScroll: true });
+  }, [section]);
+  return (
+    <div class="frame">
+      <a class="skip button" href="#main">Skip to the page</a>
+      <aside class="sidebar">
+        <a class="brand" href={href()}><img src={href('icon.svg')} width={28} height={28} alt="" />Proctor</a>
+        <nav aria-label="Pages">
+          {SECTIONS.map(([name, title]) => (
+            <a href={href(name)} aria-current={name === section ? 'page' : undefined}><Icon name={name} />{title}</a>
+          ))}
+        </nav>
+        <ThemePicker />
+        <Identity {...identity} />
+      </aside>
+      <main id="main" ref={main} tabIndex={-1}>{children}</main>
+    </div>
+  );
+}

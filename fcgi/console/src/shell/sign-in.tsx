@@ -1,0 +1,44 @@
+import { useState } from 'preact/hooks';
+import { call } from '../api/client';
+import { useAction } from '../api/hooks';
+import { keepKey } from '../api/key';
+import { Notice, Problem } from '../ui/feedback';
+import { Field, onSubmit } from '../ui/layout';
+import { href } from './router';
+
+export function SignIn({ notice, onDone, onCancel }: { notice?: string; onDone: () => void; onCancel?: () => void }) {
+  const [text, setText] = useState('');
+  const [remember, setRemember] = useState(false);
+  const action = useAction();
+  const signIn = () => action.run(async () => {
+    const key = text.trim();
+    // Anything else could not be sent in a header.
+    if (!/^[!-~]+$/.test(key)) throw new Error('That is not a key. A key starts with `pk_` and has no spaces.');
+    await call('GET', 'account', { key });
+    keepKey(key, remember);
+    onDone();
+  });
+  return (
+    <main class="front">
+      <form class="card front-card" onSubmit={onSubmit(signIn)}>
+        <img src={href('icon.svg')} width={44} height={44} alt="" />
+        <h1>Sign in to Proctor</h1>
+        {notice && !action.error && <Notice>{notice}</Notice>}
+        <Field label="API key" hint={<><code>proctor account add NAME</code> prints one.</>}>
+          {(tie) => (
+            <input {...tie} type="password" required autoComplete="current-password" placeholder="pk_…" autoFocus
+              value={text} onInput={(event) => setText(event.currentTarget.value)} />
+          )}
+        </Field>
+        <label class="row">
+          <input type="checkbox" checked={remember} onChange={(event) => setRemember(event.currentTarget.checked)} />
+          Remember it in this browser
+        </label>
+        <Problem error={action.error} />
+        <button class="primary" aria-disabled={action.busy}>Sign in</button>
+        {onCancel && <button type="button" onClick={onCancel}>Continue without a key</button>}
+        <a href={href('reference')}>Read the API reference</a>
+      </form>
+    </main>
+  );
+}
