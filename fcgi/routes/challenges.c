@@ -11,6 +11,13 @@
 
 #define MOST_CHALLENGES 1000
 
+static bool is_spelled_otherwise(json_object *body, const char *number)
+{
+	json_type type = json_object_get_type(json_object_object_get(body, number));
+
+	return type == json_type_string || type == json_type_boolean;
+}
+
 /* The definition, with its defaults filled in and what it would take to run now. Changes and returns `body`. */
 static json_object *describe(struct request *request, const char *name, json_object *body)
 {
@@ -34,6 +41,13 @@ static json_object *describe(struct request *request, const char *name, json_obj
 			 json_word(task->program.language ? task->program.language->id : CHALLENGE_NO_RUNTIME));
 	if (!json_object_object_get(body, "pass_score"))
 		json_put(body, "pass_score", json_object_new_int(1));
+	/* Numbers are accepted as text too, but a reply has one type for each field. */
+	if (is_spelled_otherwise(body, "pass_score"))
+		json_put(body, "pass_score", json_object_new_double(challenge.pass_score));
+	if (is_spelled_otherwise(body, "task_seconds"))
+		json_put(body, "task_seconds", json_seconds(task->program.run_us));
+	if (is_spelled_otherwise(body, "memory_limit_MB"))
+		json_put(body, "memory_limit_MB", json_measure(task->program.memory_bytes, MIB));
 	json_put(body, "task_count", json_object_new_int64((int64_t)json_object_array_length(challenge.tasks)));
 	json_put(body, "available", json_object_new_boolean(available));
 	json_put(body, "runtime_message", json_word(available ? NULL : why.text));

@@ -256,3 +256,11 @@ def test_episodes_are_paged_and_private(server, client):
     runner = Client(server.url, server.command("key", "add", client.name, "--scope", "run"))
     assert {runner.get(route).status_code for route in ("episodes", "challenges", "settings", "usage", "billing")} == {
         403}
+
+
+def test_a_challenges_numbers_come_back_as_numbers(server):
+    client = tenant(server)
+    saved = put(client, doubling(2), task_seconds="2.5", pass_score="0.5", memory_limit_MB="64")
+    listed, = client.get("challenges").json()["challenges"]
+    assert [(each["task_seconds"], each["pass_score"]) for each in (saved, listed)] == [(2.5, 0.5)] * 2
+    assert saved["memory_limit_MB"] == 64
