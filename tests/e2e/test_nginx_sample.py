@@ -1,5 +1,6 @@
 """nginx.conf.sample itself, over HTTPS, with only its paths and port replaced."""
 
+import itertools
 import shutil
 import socket
 import subprocess
@@ -73,3 +74,19 @@ def test_the_console_needs_no_key_and_its_data_does(site):
     assert "console.js" in stranger.get("/SandboxFusion/playground/sandbox", **tls).text
     assert stranger.get("/console/console.js", **tls).headers["Content-Type"].startswith("text/javascript")
     assert stranger.get("account", **tls).status_code == 401
+
+
+def test_the_interview_paths_stream_and_take_every_method(site):
+    _, url, key, tls = site
+    client = Client(url, key)
+    assert client.post("/v1/execute/batch", {"executions": [{"code": "pass"}]}, **tls).json()["completed"] == 1
+
+    # The program never ends, so its first line arrives only if nginx passes it on at once.
+    body = {"code": "import time\nprint('early', flush=True)\ntime.sleep(200)", "timeout": 250}
+    with client.post("/v1/execute/stream", body, stream=True, **tls) as reply:
+        assert any(b"early" in line for line in itertools.islice(reply.iter_lines(), 10))
+
+    session = "/v1/sessions/" + client.post("/v1/sessions", {}, **tls).json()["id"]
+    assert client.request("PUT", session + "/files/a/b.txt", data=b"kept", **tls).ok
+    assert client.get(session + "/files/a/b.txt", **tls).content == b"kept"
+    assert client.request("DELETE", session, **tls).ok

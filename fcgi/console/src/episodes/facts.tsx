@@ -23,7 +23,7 @@ export function ChallengeFacts({ challenge }: { challenge: ChallengeSummary }) {
         <Fact label="Tasks">
           {count(challenge.task_count)}{!isModelOnly(challenge) && ` × ${challenge.task_seconds} s`}
         </Fact>
-        <Fact label="To pass">{percent(Number(challenge.pass_score))}</Fact>
+        <Fact label="To pass">{percent(challenge.pass_score)}</Fact>
         <Fact label="Price, at most">{money(challenge.max_price_micros)}</Fact>
       </dl>
       {challenge.runtime_message

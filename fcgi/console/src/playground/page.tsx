@@ -48,6 +48,11 @@ export function PlaygroundPage() {
     memory_limit_MB: megabytes ? Number(megabytes) : undefined,
   };
   const submit = () => form.current?.requestSubmit();
+  const begin = (): void => {
+    start(body);
+    // On a narrow screen it is below the editor.
+    form.current?.querySelector('.output')?.scrollIntoView({ block: 'nearest' });
+  };
   const running = run?.state === 'running';
 
   return (
@@ -60,7 +65,7 @@ export function PlaygroundPage() {
       </>
     )}>
       <Problem error={languages.error} retry={languages.reload} />
-      <form ref={form} class="playground" onSubmit={onSubmit(() => start(body))}>
+      <form ref={form} class="playground" onSubmit={onSubmit(begin)}>
         <section class="card source" aria-label="Program">
           <header class="card-head">
             <div class="row">
@@ -68,7 +73,7 @@ export function PlaygroundPage() {
               <span class="hint">{chosen?.version}</span>
             </div>
             <button type="button" class="small" disabled={code === example(language)}
-              onClick={() => setCode(example(language))}>Reset to example</button>
+              onClick={() => setCode(example(language))} title="Go back to the example">Reset</button>
           </header>
           {chosen?.message && <Notice><Prose text={chosen.message} /></Notice>}
           <Editor label="Code" language={language} value={code} onChange={setCode} onRun={submit} />

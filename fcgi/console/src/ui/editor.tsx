@@ -15,7 +15,19 @@ const THEME = EditorView.theme({
   '.cm-placeholder': { color: 'var(--faint)' },
 });
 
+/** Left to itself, Chromium gives text typed over a selection a style attribute, which violates the policy. */
+function typeOverSelection(event: InputEvent, view: EditorView): boolean {
+  const { from, to } = view.state.selection.main;
+  const text = event.data;
+  if (event.inputType !== 'insertText' || !event.cancelable || !text || from === to) return false;
+  const insert = () => view.state.update(view.state.replaceSelection(text), { userEvent: 'input.type' });
+  const handlers = view.state.facet(EditorView.inputHandler);
+  if (!handlers.some((handle) => handle(view, from, to, text, insert))) view.dispatch(insert());
+  return true;
+}
+
 const EDITING = [
+  EditorView.domEventHandlers({ beforeinput: typeOverSelection }),
   history(), indentOnInput(), indentUnit.of('    '), bracketMatching(), closeBrackets(),
   keymap.of([...closeBracketsKeymap, ...defaultKeymap, ...historyKeymap, indentWithTab]),
 ];
