@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from urllib.parse import urljoin
 
 import pytest
 
@@ -35,6 +36,8 @@ def test_the_installed_program_needs_no_checkout(prefix, start_server, monkeypat
     assert not os.listdir(f"/proc/{server.pids('spawner')[0]}/root{ROOT}")
     answer = {"dataset": "starter", "id": "sum-of-line", "completion": "print(sum(map(int, input().split())))"}
     assert server.call("/submit", answer)["accepted"]
+    scripts = re.findall(r'<script[^>]* src="([^"]+)"', server.get("/console/").text)
+    assert scripts and all(len(server.get(urljoin("/console/", script)).content) > 1000 for script in scripts)
 
 
 def test_everyone_can_read_what_is_installed(prefix):

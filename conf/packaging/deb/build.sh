@@ -24,7 +24,7 @@ move usr/share/proctor/nginx-site.conf etc/nginx/sites-available/proctor
 move usr/share/zsh/site-functions/_proctor usr/share/zsh/vendor-completions/_proctor
 # Debian 12's deb-systemd-helper looks here, and later releases accept it.
 move usr/lib/systemd/system/proctor.service lib/systemd/system/proctor.service
-cp "$source/copyright" "$root/usr/share/doc/proctor/"
+cat "$source/copyright" "$build/console/licenses.txt" >"$root/usr/share/doc/proctor/copyright"
 find "$root" -type d -empty -delete
 
 # dpkg-shlibdeps sees only what is linked, so a stub links every library that the program names, to load or to link.
