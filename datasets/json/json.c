@@ -90,8 +90,23 @@ void json_release(json_object **value)
 	*value = NULL;
 }
 
+/* The user data of a string whose repair was put off. */
+static char unrepaired;
+
+static void repair(json_object *string)
+{
+	auto_buffer struct buffer repaired = {0};
+
+	json_object_set_serializer(string, NULL, NULL, NULL);
+	utf8_repair(json_bytes(string), &repaired);
+	if (repaired.failed || !json_object_set_string_len(string, repaired.data, (int)repaired.size))
+		abort();
+}
+
 struct bytes json_bytes(json_object *string)
 {
+	if (json_object_get_userdata(string) == &unrepaired)
+		repair(string);
 	return (struct bytes){json_object_get_string(string), (size_t)json_object_get_string_len(string)};
 }
 
@@ -123,7 +138,7 @@ json_object *json_text(struct bytes text)
 	if (!string || repaired.failed)
 		abort();
 	if (damaged && is_long)
-		json_object_set_serializer(string, write_repaired, NULL, NULL);
+		json_object_set_serializer(string, write_repaired, &unrepaired, NULL);
 	return string;
 }
 

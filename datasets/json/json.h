@@ -32,8 +32,8 @@ void json_release(json_object **value);
 /* The bytes of a string, with any NULs. */
 struct bytes json_bytes(json_object *string);
 
-/* A string from any bytes, with U+FFFD for what is not UTF-8. A long one is repaired only as it is written, since
- * that can make it three times as long. */
+/* A string from any bytes, with U+FFFD for what is not UTF-8. A long one is repaired only when it is written or read,
+ * since that can make it three times as long. */
 json_object *json_text(struct bytes text);
 
 /* Null for NULL. */

@@ -42,6 +42,7 @@ void body_release(struct request *request)
 	if (request->held.bytes > TRIM_BYTES)
 		malloc_trim(0);
 	budget_hold(request, 0);
+	budget_try_reply(request, 0);
 }
 
 static bool hold(struct request *request, size_t bytes)

@@ -8,11 +8,14 @@
 #include "fcgi/http/json.h"
 #include "fcgi/routes/routes.h"
 
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/socket.h>
 
 #define JSON_TYPE "application/json"
 #define LARGE_REPLY_BYTES ((size_t)256 * 1024)
+#define MOST_STALLED_US (2 * SECOND_US)
 #define KEEP_ALIVE_EVERY_US (3 * SECOND_US)
 
 static const struct status {
@@ -71,8 +74,23 @@ static void begin(struct request *request, int status, const char *content_type,
 	request->status = status;
 }
 
+/* Programs can print faster than replies leave, and a client need not read at all. Giving one reply up is better than
+ * being killed with all of them. Answers and returns false if this one has no room. */
+static bool make_room(struct request *request, size_t size)
+{
+	/* The route often still has what the reply was copied from. */
+	if (size <= LARGE_REPLY_BYTES || budget_try_reply(request, 2 * size))
+		return true;
+	reply_busy(request, "out_of_memory",
+		   "The request was carried out, but too many large replies are being sent to keep this one");
+	return false;
+}
+
 void reply_bytes(struct request *request, int status, const char *content_type, const char *headers, struct bytes body)
 {
+	/* The console's pages have no route, and are the program's own bytes. */
+	if (request->route && !make_room(request, body.size))
+		return;
 	begin(request, status, content_type, headers, body.size);
 	put(request, body);
 }
@@ -89,20 +107,14 @@ static void put_piece(void *request, struct bytes piece)
 
 void reply_json(struct request *request, int status, json_object *body)
 {
-	size_t strings = json_string_bytes(body), size = 0;
+	size_t size = 0;
 
-	/* Programs can print faster than replies leave, and a client need not read at all. Giving one reply up is
-	 * better than being killed with all of them. The route often still has what the strings were copied from. */
-	if (strings > LARGE_REPLY_BYTES && !budget_try_reply(request, 2 * strings)) {
-		reply_busy(request, "out_of_memory",
-			   "The request was carried out, but too many large replies are being sent to keep this one");
-	} else {
+	if (make_room(request, json_string_bytes(body))) {
 		json_write(body, count_piece, &size);
 		begin(request, status, JSON_TYPE, "", size);
 		json_write(body, put_piece, request);
 	}
 	json_object_put(body);
-	budget_try_reply(request, 0);
 }
 
 void reply_error(struct request *request, int status, const char *code, const char *format, ...)
@@ -133,6 +145,23 @@ void reply_store_error(struct request *request, const struct error *err)
 		   "The database is locked or its disk is full; the service's log says which");
 }
 
+/* A program's output stays in memory until its events are read. So a client that falls behind needs room for all that
+ * there may be, and is otherwise hung up on, which cancels the program. */
+static void put_event_piece(void *context, struct bytes piece)
+{
+	struct request *request = context;
+	int64_t start_us = clock_now_us(), deadline_us = start_us + MOST_STALLED_US - request->stalled_us;
+
+	if (!request->held_by_reply.bytes &&
+	    poll(&(struct pollfd){request->fcgi.ipcFd, POLLOUT, 0}, 1, clock_poll_ms(deadline_us)) == 0 &&
+	    !budget_try_reply(request, (size_t)(4 * request->config->max_output_mb * MIB))) {
+		log_line("%s: the client is too slow for its stream, and request_memory_mb is used up", request->id);
+		shutdown(request->fcgi.ipcFd, SHUT_RDWR);
+	}
+	request->stalled_us += clock_now_us() - start_us;
+	put(request, piece);
+}
+
 void reply_event(struct request *request, const char *name, json_object *data)
 {
 	if (!request->status) {
@@ -142,7 +171,7 @@ void reply_event(struct request *request, const char *name, json_object *data)
 	}
 	if (name) {
 		FCGX_FPrintF(request->fcgi.out, "event: %s\ndata: ", name);
-		json_write(data, put_piece, request);
+		json_write(data, put_event_piece, request);
 	}
 	put(request, bytes_of(name ? "\n\n" : ":\n\n"));
 	FCGX_FFlush(request->fcgi.out);

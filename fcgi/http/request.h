@@ -33,11 +33,12 @@ struct request {
 	struct holding held, held_by_reply;
 	bool draining; /* the service is stopping, and takes no new work */
 
-	int status;       /* 0 until the status line has been sent */
-	int64_t wrote_us; /* when a byte was last sent */
-	char outcome[96]; /* the end of the log line */
-	bool unrecorded;  /* its record is still open, because the database refused the outcome */
-	size_t items;     /* of a batch, which has a record for each in place of one of its own */
+	int status;         /* 0 until the status line has been sent */
+	int64_t wrote_us;   /* when a byte was last sent */
+	int64_t stalled_us; /* how long its events have waited for the client to read */
+	char outcome[96];   /* the end of the log line */
+	bool unrecorded;    /* its record is still open, because the database refused the outcome */
+	size_t items;       /* of a batch, which has a record for each in place of one of its own */
 };
 
 /* A FastCGI parameter, or "". */

@@ -1,8 +1,10 @@
 """With the whole service under a memory cap, each default limit refuses, and floods of the largest requests kill
 nothing."""
 
+import contextlib
 import json
 import os
+import resource
 import socket
 from pathlib import Path
 
@@ -77,7 +79,8 @@ def cases(count):
     ("run_code", 1024, lambda n: {"files": {str(i): "" for i in range(n)}}, "at most 1024 items"),
     ("run_code", 1024, lambda n: {"fetch_files": [str(i) for i in range(n)]}, "at most 1024 items"),
     ("judge", 1000, cases, "at most 1000 items"),
-], ids=["code", "depth", "containers", "values", "timeout", "memory", "files", "fetch_files", "cases"])
+    ("execute/batch", 200, lambda n: {"executions": [{"code": ""}] * n}, "at most 200 items"),
+], ids=["code", "depth", "containers", "values", "timeout", "memory", "files", "fetch_files", "cases", "batch"])
 def test_a_request_limit_admits_its_value_and_refuses_the_next(capped, route, most, fields, words):
     records = len(capped.records())
     reply = capped.post(route, {"code": "", **fields(most + 1)})
@@ -168,6 +171,30 @@ def test_sandboxes_that_end_together_with_the_most_output(flooded, byte, in_json
     assert any(in_parallel(is_served, range(count)))
 
 
+def test_batches_whose_items_all_print_the_most(flooded):
+    item = {"code": "head -c 16M /dev/zero | tee /dev/stderr", "language": "bash", "memory_limit_MB": 16}
+    replies = in_parallel(lambda _: flooded.post("execute/batch", {"executions": [item] * 40}, timeout=PATIENCE),
+                          range(3))
+    assert all(reply.json()["completed"] == 40 if reply.ok else reply.status_code == 503 for reply in replies)
+    assert any(reply.ok for reply in replies)
+
+
+def test_a_full_queue_of_the_largest_requests_that_need_no_budget(flooded):
+    body = json.dumps({"code": "import time; time.sleep(300)", "timeout": 300, "stdin": "x" * 65_000}).encode()
+    head = f"POST /v1/execute HTTP/1.0\r\nContent-Length: {len(body)}"
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    before = len(flooded.records())
+    with contextlib.ExitStack() as connections:
+        for count in range(128, 2049, 128):
+            for _ in range(128):
+                connections.enter_context(send(flooded, head, body))
+            wait_until(lambda: len(flooded.records()) == before + count, "the requests to be admitted", PATIENCE)
+        for route, status in (("execute", 503), ("run_code", 504)):
+            reply = flooded.post(route, {"code": ""})
+            assert (reply.status_code, reply.json()["code"]) == (status, "queue_full")
+    wait_until(lambda: flooded.post("execute", {"code": ""}, timeout=PATIENCE).ok, "the queue to empty", PATIENCE)
+
+
 def test_small_requests_that_name_the_largest_challenge(flooded):
     body = filled(b'{"runtime": "bash", "task_seconds": 60, "tasks": [{"stdin": "@", "expected": ""}]}')
     assert flooded.request("PUT", "challenges/large", data=body, timeout=PATIENCE).status_code == 200
@@ -185,6 +212,21 @@ def test_replies_that_nobody_reads_do_not_pile_up(start_server):
     wait_until(lambda: server.log().count(" out_of_memory") == 2, "two replies to be given up")
     replies = [json.loads(connection.makefile("rb").read().partition(b"\r\n\r\n")[2]) for connection in connections]
     assert sorted(reply.get("status") or reply["code"] for reply in replies) == ["Success", *["out_of_memory"] * 2]
+
+
+def test_streams_that_nobody_reads_do_not_pile_up(start_server):
+    server = start_server(workers=1, request_memory_mb=8)
+    body = json.dumps({"code": "print('x' * 15_000_000)"}).encode()
+    head = f"POST /v1/execute/stream HTTP/1.0\r\nContent-Length: {len(body)}"
+    connections = [send(server, head, body) for _ in range(3)]
+    wait_until(lambda: server.log().count("too slow for its stream") == 2, "two streams to be given up")
+    assert sorted(b"event: result" in each.makefile("rb").read() for each in connections) == [False, False, True]
+
+
+def test_a_stream_of_long_output_that_is_not_utf8_adds_up(server):
+    lines = server.post("execute/stream", {"code": "import os; os.write(1, b'a\\xff' * 2**20)"}).content.splitlines()
+    *events, result = [json.loads(line[6:]) for line in lines if line.startswith(b"data: ")]
+    assert len(result["stdout"]) == 2 * MIB and "".join(event["text"] for event in events) == result["stdout"]
 
 
 def test_waiting_requests_do_not_crowd_out_a_reply(start_server):

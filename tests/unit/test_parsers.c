@@ -56,8 +56,9 @@ static void long_damaged_text_is_repaired_as_it_is_written(void **unused)
 	utf8_repair(buffer_bytes(&text), &repaired);
 	auto_json json_object *late = json_text(buffer_bytes(&text)), *early = json_text(buffer_bytes(&repaired));
 
-	assert_int_equal(json_bytes(late).size, text.size);
+	assert_int_equal(json_object_get_string_len(late), text.size);
 	assert_string_equal(json_object_to_json_string(late), json_object_to_json_string(early));
+	assert_true(bytes_equal(json_bytes(late), buffer_bytes(&repaired)));
 }
 
 static void surrogate_pairs_of_every_plane_survive(void **unused)
