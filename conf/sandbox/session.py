@@ -52,9 +52,11 @@ def run(source: bytes, name: str, module: types.ModuleType) -> int:
     except BaseException as error:
         # Python's own hook cannot show source lines that are in no file.
         import traceback
-        hook = traceback.print_exception if sys.excepthook is sys.__excepthook__ else sys.excepthook
         frames = error.__traceback__.tb_next if error.__traceback__ else None
-        hook(type(error), error.with_traceback(frames), frames)
+        if sys.excepthook is sys.__excepthook__:
+            traceback.print_exception(type(error), error, frames)
+        else:
+            sys.excepthook(type(error), error.with_traceback(frames), frames)
         return 1
     return 0
 
@@ -67,7 +69,7 @@ def finish(earlier_threads: list[threading.Thread]) -> None:
             thread.join()
     for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
         with contextlib.suppress(Exception):
-            stream.flush()  # type: ignore[union-attr]
+            stream.flush()
 
 
 def main() -> None:

@@ -276,7 +276,7 @@ def can_skip_teardown() -> bool:
 
 
 def let_go() -> None:
-    """The last exit handler. A real teardown must find every object held, and collectable, as it would be without us."""
+    """The last exit handler. A real teardown must see every object held, and collectable, as it would be without us."""
     if "gc" in hidden:
         hidden["gc"].unfreeze()
     setattr(bootstrap, "_find_and_load", find_and_load)

@@ -13,7 +13,7 @@ import pytest
 
 from harness import ROOT
 
-PAGES = ["README.md", "docs/api.md", "docs/fusion.md"]
+PAGES = ["README.md", "docs/api.md", "docs/fusion.md", "docs/interviews.md", "docs/judging.md"]
 EXAMPLE = re.compile(r"^```(?:sh|bash)\n((?s:.*?))^```\n(?:\s*```json\n((?s:.*?))^```)?", re.M)
 FIELD = re.compile(r'"(\w+)":\s*("(?:[^"\\]|\\.)*"|[\w.+-]*)')
 VARIES = re.compile(r"^(id|key|next|version)$|_at$|time|_ms$|_kb$")
@@ -67,8 +67,6 @@ def check_replies(code, shown, statuses, body):
 @pytest.mark.parametrize("page", PAGES)
 def test_the_curl_examples_work(page, start_server, tmp_path):
     text = (ROOT / page).read_text()
-    if not re.search(r"\bcurl (-|http|localhost)", text):
-        pytest.skip(f"{page} has no curl example")
     assert run_examples(text, start_server(), tmp_path) > 0
 
 
