@@ -58,6 +58,7 @@ operations:
               exec_info: $RunCodeResult
               test_info: object|null
               verdict: $Verdict
+              returned?: string
               truncated?: boolean
         extra: {fields: {guard: {enum: [isolated, completion]}, verdict: $Verdict, "message?": string}}
   GET /datasets:

@@ -116,8 +116,8 @@ static int mount_run_dir(struct config *config, struct error *err)
 {
 	char options[64];
 
-	snprintf(options, sizeof options, "mode=0700,size=16m,uid=%u,gid=%u", config->instance.uid,
-		 config->instance.gid);
+	/* Root's, and sticky: the spawner builds sandboxes at "root", and must not be led elsewhere by a link. */
+	snprintf(options, sizeof options, "mode=1770,size=16m,uid=0,gid=%u", config->instance.gid);
 	if (io_make_parents(AT_FDCWD, PRIVATE_DIR "/", 0755) < 0 || unshare(CLONE_NEWNS) < 0 ||
 	    mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0 ||
 	    mount("proctor", PRIVATE_DIR, "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, options) < 0 ||
