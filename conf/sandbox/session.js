@@ -12,6 +12,8 @@ const path = require("node:path");
 
 const AGENT_FD = 3;
 const FILENAME = path.resolve("main.js");
+const NEEDS_MODULE = /^SyntaxError: (Cannot use import statement outside a module|Unexpected token 'export')/;
+const UNPARSED = /^SyntaxError: .*(\n +at Session\.post |$)/;
 const engine = new inspector.Session();
 let calls = 0;
 
@@ -45,13 +47,24 @@ function fail(description) {
   process.exitCode = 1;
 }
 
+/** Only a module may have `import` statements. Its declarations are its own. @param {string} code */
+function runAsModule(code) {
+  const file = path.resolve(`.call-${calls}.mjs`);
+  fs.writeFileSync(file, code);
+  import(file).finally(() => fs.rmSync(file, { force: true })).catch((error) => fail(error?.stack ?? String(error)));
+}
+
 function runNext() {
-  const expression = `${readProgram().replace(/^#!/, "//")}\n//# sourceURL=call-${++calls}.js`;
+  const code = readProgram();
+  const expression = `${code.replace(/^#!/, "//")}\n//# sourceURL=call-${++calls}.js`;
   const request = { expression, replMode: true, objectGroup: "call" };
   renewStdin();
   engine.post("Runtime.evaluate", request, (error, reply) => {
     const thrown = reply?.exceptionDetails?.exception;
+    const line = (reply?.exceptionDetails?.lineNumber ?? 0) + 1;
     if (error) fail(String(error));
+    else if (NEEDS_MODULE.test(thrown?.description ?? "")) runAsModule(code);
+    else if (UNPARSED.test(thrown?.description ?? "")) fail(`call-${calls}.js:${line}\n${thrown.description}`);
     else if (thrown) fail(thrown.description ?? `Uncaught ${thrown.value}`);
     engine.post("Runtime.releaseObjectGroup", { objectGroup: "call" });
   });

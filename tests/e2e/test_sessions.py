@@ -84,6 +84,9 @@ def test_javascript_calls_behave_as_scripts_do(server):
         for code in ("setTimeout(() => { throw new Error('no') })", "Promise.reject(new Error('no')); 0"):
             failed = session.execute(code)
             assert (failed["exit_code"], failed["state_reset"]) == (1, False) and "Error: no" in failed["stderr"]
+        assert session.output("import os from 'node:os'; globalThis.end = os.EOL; console.log(typeof fs)") == "object\n"
+        assert session.output("console.log(require('node:os').EOL === end)") == "true\n"
+        assert session.execute("1;\nlet = = 2")["stderr"].splitlines()[0].endswith(".js:2")
         assert session.execute("process.exitCode = 4")["exit_code"] == 4
         assert session.output("if (require.main === module) console.log(require('lodash').sum([1, 2]))") == "3\n"
 
