@@ -57,6 +57,14 @@ static int check_address(const char *value, struct error *err)
 	return 0;
 }
 
+/* It names a stream, and starts each subject. */
+static int check_fleet_name(const char *value, struct error *err)
+{
+	if (!*value || value[strspn(value, "abcdefghijklmnopqrstuvwxyz0123456789-_")])
+		return error_set(err, 0, "use small letters, digits, '-' and '_'");
+	return 0;
+}
+
 static const struct option_spec options[] = {
 	TEXT(state_dir, "/var/lib/proctor", check_filled),
 	TEXT(languages_file, "", check_plain),
@@ -115,6 +123,14 @@ static const struct option_spec options[] = {
 	NUMBER(price_gib_second_micros, 0, 0, 1000000000),
 	NUMBER(keep_output_seconds, 604800, 0, 1000000000),
 	NUMBER(keep_executions_seconds, 7776000, 0, 1000000000),
+
+	TEXT(nats_url, "", check_plain),
+	TEXT(nats_credentials, "", check_absolute),
+	TEXT(nats_ca, "", check_absolute),
+	TEXT(nats_fleet, "proctor", check_fleet_name),
+	NUMBER(nats_lease_seconds, 5, 1, 300),
+	NUMBER(nats_replicas, 1, 1, 5),
+	FLAG(gateway_runs_jobs, false),
 
 	TEXT(root, "", check_absolute),
 	TEXT(mounts, "/usr /bin /sbin /lib /lib32 /lib64 /etc/alternatives /etc/ld.so.cache", check_absolute),

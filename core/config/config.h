@@ -13,6 +13,12 @@
 #define CONFIG_PATH_SIZE 1024
 #define CONFIG_MAX_GPUS 32
 
+enum instance_part {
+	PART_WHOLE,
+	PART_GATEWAY, /* it serves requests, and a fleet runs them */
+	PART_NODE,
+};
+
 struct config {
 	char state_dir[CONFIG_PATH_SIZE], languages_file[CONFIG_PATH_SIZE], runtime_dir[CONFIG_PATH_SIZE];
 	char listen[256], socket[108], socket_group[64], user[64], nginx[CONFIG_PATH_SIZE];
@@ -34,9 +40,14 @@ struct config {
 	char root[CONFIG_PATH_SIZE], mounts[CONFIG_PATH_SIZE], writable_dirs[256], gpus[512];
 	int64_t uid_base;
 
+	char nats_url[512], nats_credentials[CONFIG_PATH_SIZE], nats_ca[CONFIG_PATH_SIZE], nats_fleet[48];
+	int64_t nats_lease_seconds, nats_replicas;
+	bool gateway_runs_jobs;
+
 	/* Not keys: `serve` fills these in for its roles. */
 	struct {
 		char id[17];
+		enum instance_part part;
 		char state_dir[CONFIG_PATH_SIZE]; /* the state directory by a path that the service's user can reach */
 		char run_dir[CONFIG_PATH_SIZE];
 		uid_t uid; /* of the unprivileged roles */

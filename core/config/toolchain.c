@@ -1,8 +1,8 @@
 #include "core/config/toolchain.h"
 
 #include "core/base/asset.h"
-#include "core/base/pattern.h"
 #include "core/base/scope.h"
+#include "core/fleet/roster.h"
 
 #include <glob.h>
 #include <inttypes.h>
@@ -166,6 +166,18 @@ static int check_gpus(const struct config *config, const struct language *langua
 	return 0;
 }
 
+static int find_in_fleet(const struct config *config, const struct language *language, struct toolchain *toolchain,
+			 struct error *err)
+{
+	struct roster roster;
+
+	roster_read(config, &roster);
+	*toolchain = (struct toolchain){.config = config, .language = language};
+	toolchain->revision = roster.languages[language - config->languages.at].toolchain;
+	snprintf(toolchain->stamp, sizeof toolchain->stamp, "%s-%016" PRIx64, language->id, toolchain->revision);
+	return roster_require(&roster, config, language, err);
+}
+
 int toolchain_find(const struct config *config, const struct language *language, struct toolchain *toolchain,
 		   struct error *err)
 {
@@ -173,6 +185,8 @@ int toolchain_find(const struct config *config, const struct language *language,
 	char path[sizeof toolchain->tool];
 	struct stat st;
 
+	if (config->instance.part == PART_GATEWAY)
+		return find_in_fleet(config, language, toolchain, err);
 	if ((language->gpu && check_gpus(config, language, err) < 0) ||
 	    toolchain_find_tool(config, language, toolchain, err) < 0)
 		return -1;
@@ -227,7 +241,7 @@ int toolchain_command(const struct toolchain *toolchain, const char *line, const
 	snprintf(heap_hex, sizeof heap_hex, "%#llx", (unsigned long long)(heap * MIB));
 	snprintf(cpus, sizeof cpus, "%lld", (long long)toolchain->config->job_cpus);
 	snprintf(prepared, sizeof prepared, SANDBOX_PREPARED_DIR "/%s", toolchain->stamp);
-	if (strstr(line, "{prepared_flags}") && pattern_matches(language->prepared_when, context->code)) {
+	if (context->prepared) {
 		if (template_expand(language->prepared_flags, &values, &flags, err) < 0)
 			return -1;
 		values.at[TEMPLATE_PREPARED_FLAGS] = flags.data;

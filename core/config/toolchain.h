@@ -22,7 +22,8 @@ struct toolchain {
 	uint64_t revision; /* the same hash */
 };
 
-/* Looks each time, so that an installation needs no restart. The error names the fix. */
+/* Looks each time, so that an installation needs no restart. The error names the fix. A gateway asks its roster
+ * instead, and learns only the stamp; its error's code is EAGAIN while executors are merely away. */
 int toolchain_find(const struct config *config, const struct language *language, struct toolchain *toolchain,
 		   struct error *err);
 
@@ -39,7 +40,7 @@ bool toolchain_is_installable(const struct language *language);
 /* What a command's placeholders depend on, besides the toolchain. */
 struct command_context {
 	int64_t memory_bytes;
-	struct bytes code;
+	bool prepared;         /* the code matches the language's prepared_when */
 	const char *asset_dir; /* for a command on the host; NULL in a sandbox */
 };
 

@@ -18,7 +18,7 @@ int claim_greet(const struct config *config, const struct ask *ask, struct answe
 	/* The supervisor holds the listener, so a connection made while the scheduler restarts just waits. One that
 	 * the dying scheduler had accepted is lost, and made again. */
 	for (int attempt = 0; attempt < 3; attempt++) {
-		auto_close int fd = message_connect(config_run_path(config, SCHEDULER_SOCKET, path));
+		auto_close int fd = message_connect(config_run_path(config, scheduler_socket(config), path));
 
 		if (fd < 0)
 			return error_set(err, errno, "the service is stopping, or its scheduler is down");

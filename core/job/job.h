@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #define JOB_LINK_FD 3
+#define NODE_NAME_SIZE 64
 #define UNMEASURED ((int64_t)-1)
 
 struct job_file {
@@ -77,6 +78,7 @@ struct result {
 	struct buffer fetched; /* a parcel; see result_file() */
 	bool state_lost;       /* in a session: its variables are gone, by this job or since the last one */
 	bool session_ended;
+	char node[NODE_NAME_SIZE]; /* in a fleet, the one that ran its last step */
 };
 
 enum reason {

@@ -1,8 +1,9 @@
 #include "core/job/pack.h"
 
 #include "core/base/io.h"
+#include "core/base/pattern.h"
 #include "core/base/scope.h"
-#include "core/config/toolchain.h"
+#include "core/job/command.h"
 #include "core/job/parcel.h"
 #include "core/job/path.h"
 #include "core/job/start.h"
@@ -70,7 +71,8 @@ int pack_describe(const struct packing *packing, struct ask *ask, struct error *
 	struct step_spec *spec = &ask->spec;
 	struct toolchain toolchain;
 
-	if (toolchain_find(claim->config, job->language, &toolchain, err) < 0)
+	/* A job that was admitted waits in the queue for executors to come back. */
+	if (toolchain_find(claim->config, job->language, &toolchain, err) < 0 && err->code != EAGAIN)
 		return -1;
 	spec->revision = toolchain.revision;
 	spec->language = (uint32_t)(job->language - claim->config->languages.at);
@@ -110,21 +112,16 @@ static int write_command(int fd, const struct packing *packing, struct error *er
 			   : phase == PHASE_COMPILE ? job->language->compile
 			   : is_stateful(packing)   ? job->language->session_run
 						    : job->language->run;
-	struct command_context context = {.memory_bytes = step_memory_bytes(config, job, phase), .code = job->code};
-	auto_buffer struct buffer args = {0}, env = {0}, unused = {0};
-	struct toolchain toolchain;
+	struct command_plan plan = {.memory_bytes = step_memory_bytes(config, job, phase)};
+	auto_buffer struct buffer more_args = {0};
 
-	if (toolchain_find(config, job->language, &toolchain, err) < 0 ||
-	    (packing->unbuffered &&
-	     toolchain_command(&toolchain, job->language->unbuffer, &context, &args, &unused, err) < 0) ||
-	    toolchain_command(&toolchain, line, &context, &args, &env, err) < 0)
-		return -1;
+	memcpy(plan.language, job->language->id, sizeof plan.language);
+	snprintf(plan.line, sizeof plan.line, "%s %s", packing->unbuffered ? job->language->unbuffer : "", line);
+	plan.prepared = strstr(line, "{prepared_flags}") && pattern_matches(job->language->prepared_when, job->code);
 	for (size_t i = 0; phase == PHASE_RUN && i < job->arg_count; i++)
-		buffer_append(&args, job->args[i], strlen(job->args[i]) + 1);
-	if (args.failed || parcel_write(fd, &(struct record){.kind = RECORD_ARGS, .data = buffer_bytes(&args)}) < 0 ||
-	    parcel_write(fd, &(struct record){.kind = RECORD_ENV, .data = buffer_bytes(&env)}) < 0)
-		return error_set(err, errno, "pack the command");
-	return 0;
+		buffer_append(&more_args, job->args[i], strlen(job->args[i]) + 1);
+	return more_args.failed ? error_set(err, ENOMEM, "pack the command")
+				: command_write(config, fd, &plan, buffer_bytes(&more_args), err);
 }
 
 static int write_file(int fd, const char *path, struct bytes data)

@@ -11,10 +11,11 @@ enum record_kind {
 	RECORD_ENV,
 	RECORD_FILE,
 	RECORD_DIRECTORY,
-	RECORD_LINK,      /* data: the target and a NUL */
-	RECORD_FETCH,     /* a path to read back */
-	RECORD_TOO_LARGE, /* stands for a file that was not read back */
-	RECORD_CODE,      /* data: a program for a session's kept interpreter */
+	RECORD_LINK,         /* data: the target and a NUL */
+	RECORD_FETCH,        /* a path to read back */
+	RECORD_TOO_LARGE,    /* stands for a file that was not read back */
+	RECORD_CODE,         /* data: a program for a session's kept interpreter */
+	RECORD_COMMAND_PLAN, /* from a gateway; see command.h */
 };
 
 struct record {

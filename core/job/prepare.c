@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/io.h"
+#include "core/base/log.h"
 #include "core/base/scope.h"
 #include "core/config/toolchain.h"
 #include "core/job/claim.h"
@@ -11,9 +12,12 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 
 #define NO_ACCOUNT 0
+#define PREPARE_EVERY_US (10 * SECOND_US)
+#define PREPARE_RETRY_US (600 * SECOND_US)
 
 static int write_durably(const char *path, const struct record *record)
 {
@@ -82,4 +86,35 @@ int prepare_language(const struct config *config, const struct language *languag
 		status = error_set(err, errno, "create %.200s", final);
 	io_remove_tree(partial);
 	return status < 0 ? -1 : 1;
+}
+
+static void *prepare_languages(void *argument)
+{
+	const struct config *config = argument;
+	int64_t retry_us[LANGUAGE_MAX] = {0};
+	struct error err;
+
+	for (;; clock_sleep_us(PREPARE_EVERY_US))
+		for (size_t i = 0; i < config->languages.count; i++) {
+			const struct language *language = &config->languages.at[i];
+			int status = clock_now_us() < retry_us[i] ? 0 : prepare_language(config, language, &err);
+
+			if (status > 0)
+				log_line("prepared %s", language->id);
+			if (status < 0) {
+				log_line("%s will be slower, since it could not be prepared: %s", language->id,
+					 err.text);
+				retry_us[i] = clock_now_us() + PREPARE_RETRY_US;
+			}
+		}
+	return NULL;
+}
+
+void prepare_in_background(const struct config *config)
+{
+	pthread_t thread;
+
+	if (config->prepare_languages && config->instance.part != PART_GATEWAY &&
+	    pthread_create(&thread, NULL, prepare_languages, (void *)config) != 0)
+		log_line("cannot start a thread, so no language will be prepared");
 }

@@ -157,6 +157,7 @@ static void after_compile(struct run *run, size_t index)
 		result->faulted = source->faulted;
 		result->fault = source->fault;
 		result->cancelled = source->cancelled;
+		memcpy(result->node, source->node, sizeof result->node);
 		result->compile = source->compile;
 		result->compile.cached = true;
 		result->compile.out = result->compile.err = (struct buffer){0};
@@ -267,6 +268,9 @@ static int take_result(struct run *run, const struct answer *answer, struct fds 
 		result->cleanup = report->cleanup;
 	result->state_lost |= report->state_lost;
 	result->session_ended |= answer->session_ended;
+	memcpy(result->node, report->node, sizeof result->node);
+	if (report->final)
+		run->units[answer->tag - is_follower(run, answer->tag)].attempts = MOST_ATTEMPTS;
 	if (report->end == STEP_NOT_RUN)
 		return error_set(err, 0, "%s", report->fault.text);
 	result->cancelled = report->end == STEP_CANCELLED;

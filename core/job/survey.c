@@ -4,6 +4,7 @@
 #include "core/base/io.h"
 #include "core/base/scope.h"
 #include "core/config/toolchain.h"
+#include "core/fleet/roster.h"
 #include "core/job/claim.h"
 
 #include <ctype.h>
@@ -56,8 +57,25 @@ static void take_result(const struct config *config, const struct job *job, cons
 		unlink(partial);
 }
 
+static struct survey *survey_fleet(const struct config *config)
+{
+	struct survey *surveys = calloc(config->languages.count, sizeof *surveys);
+	struct roster roster;
+
+	roster_read(config, &roster);
+	for (size_t i = 0; surveys && i < config->languages.count; i++) {
+		surveys[i].installed = surveys[i].available =
+			roster_require(&roster, config, &config->languages.at[i], &surveys[i].problem) == 0;
+		if (surveys[i].available)
+			memcpy(surveys[i].version, roster.languages[i].version, sizeof roster.languages[i].version);
+	}
+	return surveys;
+}
+
 struct survey *survey_languages(const struct config *config, int64_t account)
 {
+	if (config->instance.part == PART_GATEWAY)
+		return survey_fleet(config);
 	const struct language_table *table = &config->languages;
 	struct survey *surveys = calloc(table->count, sizeof *surveys);
 	auto_free struct result *results = calloc(table->count, sizeof *results);

@@ -77,7 +77,9 @@ struct step_report {
 	bool busy; /* it wants a CPU, rather than sleeping */
 	/* A session's sandbox is frozen, holds `parked_bytes`, and awaits an order. Any other result is the last. */
 	bool parked;
-	bool state_lost; /* a session's interpreter ended */
+	bool state_lost;           /* a session's interpreter ended */
+	bool final;                /* from a relay: this failure has had its retries */
+	char node[NODE_NAME_SIZE]; /* from a relay */
 	int64_t time_us, cpu_us, waited_us, memory_bytes, parked_bytes;
 	struct error fault;
 };
@@ -94,6 +96,7 @@ enum order_kind {
 	ORDER_CREDIT = 1, /* `waited_us`: time that a linked sandbox spent waiting for a CPU */
 	ORDER_CALL,       /* `spec`, with a parcel and perhaps a tap: the next step of a parked session */
 	ORDER_CANCEL,     /* unlike closing the socket, this saves a session's files */
+	ORDER_EVICT,      /* a parked session saves its files and gives up its sandbox */
 };
 
 /* To the keeper, on the control socket. */
@@ -101,6 +104,7 @@ struct step_order {
 	uint32_t kind;
 	int64_t waited_us;
 	struct step_spec spec;
+	char execution[32]; /* a call's, for a relay */
 };
 
 /* The spawner's only message, sent once earlier sandboxes are gone and a trial sandbox has run. */

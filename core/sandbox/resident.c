@@ -109,7 +109,7 @@ static bool await_call(struct keeper *keeper, struct fds *step)
 		if (TEMP_FAILURE_RETRY(poll(watched, COUNT(watched), -1)) < 0 || watched[1].revents)
 			return false;
 		keeper->abandoned = message_receive(keeper->control_fd, &order, sizeof order, step, NULL) != 1;
-		if (keeper->abandoned)
+		if (keeper->abandoned || order.kind == ORDER_EVICT)
 			return false;
 	}
 	keeper->spec = order.spec;

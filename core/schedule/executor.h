@@ -1,16 +1,23 @@
-/* Where the scheduler hands a step over to be run. */
+/* Where the scheduler hands a step over to be run: to this machine's spawner, or on a gateway to the relay. */
 #pragma once
 
 #include "core/base/message.h"
-#include "core/sandbox/protocol.h"
+#include "core/fleet/relay.h"
+#include "core/fleet/roster.h"
 
 struct executor {
-	int fd; /* readable only when the executor has gone */
+	int fd; /* readable when the executor has gone, or the relay has a new roster */
+	bool is_relay;
 	struct spawner_status status;
-	/* Borrows the descriptors. Returns the step's control socket, on which step_reports arrive; or -1. */
-	int (*start)(const struct executor *executor, const struct step_spec *spec, const struct fds *input,
-		     struct error *err);
+	struct roster roster;
 };
 
-/* The spawner on this machine. Waits until it has said whether it is ready. */
-int executor_open_local(struct executor *executor, int channel_fd, struct error *err);
+/* Waits until it has said whether it is ready. */
+int executor_open(struct executor *executor, int channel_fd, bool is_relay, struct error *err);
+
+/* Reads what has made the descriptor readable. False when the executor has gone. */
+bool executor_update(struct executor *executor);
+
+/* Borrows the descriptors. Returns the step's control socket, on which step_reports arrive; or -1. */
+int executor_start(const struct executor *executor, const struct relay_step *step, const struct fds *input,
+		   struct error *err);

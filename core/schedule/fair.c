@@ -81,12 +81,50 @@ int64_t fair_queued(const struct fair *fair)
 	return count;
 }
 
-static bool has_cpu(const struct fair *fair, const struct share *share, int64_t accounts)
+void fair_use_pools(struct fair *fair, const int64_t *pool_cpus, const uint32_t *routes)
 {
-	int64_t capacity = fair->limits.cpus * LOAD_PER_CPU;
+	fair->pool_cpus = pool_cpus;
+	fair->routes = routes;
+	fair->all_pools = 0;
+	for (unsigned i = 0; i < FAIR_POOLS; i++)
+		fair->all_pools |= pool_cpus[i] ? 1U << i : 0;
+}
 
-	return fair->load < capacity ||
-	       (share->load < max64(1, capacity / max64(1, accounts)) && fair->load < MOST_OVERLOAD * capacity);
+static bool has_cpu(const struct fair *fair, const struct share *share, uint32_t pools, int64_t accounts)
+{
+	int64_t capacity = fair->routes ? 0 : fair->limits.cpus * LOAD_PER_CPU, load = fair->routes ? 0 : fair->load;
+
+	for (; fair->routes && pools; pools &= pools - 1) {
+		capacity += fair->pool_cpus[__builtin_ctz(pools)] * LOAD_PER_CPU;
+		load += fair->pool_load[__builtin_ctz(pools)];
+	}
+	return load < capacity ||
+	       (share->load < max64(1, capacity / max64(1, accounts)) && load < MOST_OVERLOAD * capacity);
+}
+
+static uint32_t emptiest_pool(const struct fair *fair, uint32_t pools)
+{
+	uint32_t best = pools ? (uint32_t)__builtin_ctz(pools) : 0;
+
+	for (uint32_t i = best; i < FAIR_POOLS; i++)
+		if ((pools >> i & 1) &&
+		    fair->pool_load[i] * fair->pool_cpus[best] < fair->pool_load[best] * fair->pool_cpus[i])
+			best = i;
+	return best;
+}
+
+int64_t fair_room(const struct fair *fair, int64_t cpus, int64_t limit_bytes)
+{
+	int64_t by_memory = min64((fair->limits.memory_bytes - fair->used_bytes) / ASSUMED_BYTES,
+				  (fair->limits.committed_bytes - fair->committed_bytes) / limit_bytes);
+
+	return min64((cpus * LOAD_PER_CPU - fair->load) / LOAD_YOUNG, max64(by_memory, !fair->running));
+}
+
+bool fair_bears_more(const struct fair *fair, int64_t cpus)
+{
+	return fair->load < MOST_OVERLOAD * cpus * LOAD_PER_CPU &&
+	       (!fair->running || fair->used_bytes + ASSUMED_BYTES <= fair->limits.memory_bytes);
 }
 
 static bool has_sandbox(const struct fair *fair, const struct share *share)
@@ -116,14 +154,26 @@ static uint32_t free_gpu(const struct fair *fair)
 	return lowest <= fair->limits.gpus ? (uint32_t)lowest : 0;
 }
 
-/* Waiting for a GPU does not hold up the account's other steps. */
-static struct ticket *first_ready(const struct fair *fair, const struct share *share)
+/* Waiting for a GPU, or for a pool that is full, does not hold up the account's other steps. */
+static struct ticket *first_ready(const struct fair *fair, const struct share *share, int64_t accounts)
 {
-	struct ticket *ticket = TAILQ_FIRST(&share->queue);
+	struct ticket *ticket;
+	uint32_t full = 0;
 
-	while (ticket && ticket->needs_gpu && !free_gpu(fair))
-		ticket = TAILQ_NEXT(ticket, link);
-	return ticket;
+	TAILQ_FOREACH (ticket, &share->queue, link) {
+		uint32_t pools = fair->routes ? fair->routes[ticket->route] : UINT32_MAX;
+
+		if (pools == 1)
+			return ticket;
+		if (!(pools & ~full) || (ticket->needs_gpu && !free_gpu(fair)))
+			continue;
+		if (has_cpu(fair, share, pools, accounts))
+			return ticket;
+		full |= pools;
+		if (!(fair->all_pools & ~full))
+			break;
+	}
+	return NULL;
 }
 
 struct ticket *fair_next(struct fair *fair)
@@ -134,9 +184,9 @@ struct ticket *fair_next(struct fair *fair)
 	LIST_FOREACH (share, &fair->shares, link)
 		accounts += share->load || !TAILQ_EMPTY(&share->queue);
 	LIST_FOREACH (share, &fair->shares, link) {
-		const struct ticket *ticket = first_ready(fair, share);
+		const struct ticket *ticket = first_ready(fair, share, accounts);
 
-		if (!ticket || !has_cpu(fair, share, accounts) || !has_sandbox(fair, share))
+		if (!ticket || !has_sandbox(fair, share))
 			continue;
 		struct share **choice = has_memory(fair, ticket) ? &best : &short_of_memory;
 
@@ -146,13 +196,14 @@ struct ticket *fair_next(struct fair *fair)
 	/* Small jobs must not keep taking the memory that a large one, whose turn it is, waits for. */
 	if (!best || (short_of_memory && short_of_memory->used_us < best->used_us && best->running))
 		return NULL;
-	return first_ready(fair, best);
+	return first_ready(fair, best, accounts);
 }
 
 static void set_usage(struct fair *fair, struct ticket *ticket, int64_t load, int64_t used_bytes)
 {
 	ticket->share->load += load - ticket->load;
 	fair->load += load - ticket->load;
+	fair->pool_load[ticket->pool] += load - ticket->load;
 	fair->used_bytes += used_bytes - ticket->used_bytes;
 	ticket->load = load;
 	ticket->used_bytes = used_bytes;
@@ -162,6 +213,7 @@ void fair_admit(struct fair *fair, struct ticket *ticket)
 {
 	TAILQ_REMOVE(&ticket->share->queue, ticket, link);
 	ticket->admitted = true;
+	ticket->pool = fair->routes ? emptiest_pool(fair, fair->routes[ticket->route]) : 0;
 	ticket->gpu = ticket->needs_gpu ? free_gpu(fair) : 0;
 	fair->busy_gpus |= (UINT64_C(1) << ticket->gpu) >> 1;
 	ticket->share->running++;

@@ -5,6 +5,11 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
+#define FAIR_MOST_GPUS 63
+/* A fleet's machines come in pools, each of which can run some kinds of step. The first is not a pool, and takes any
+ * number; see roster.h. */
+#define FAIR_POOLS 32
+
 struct fair_limits {
 	int64_t cpus, sandboxes, claims, account_sandboxes, gpus;
 	int64_t memory_bytes;    /* what sandboxes may really use */
@@ -15,7 +20,8 @@ struct ticket {
 	TAILQ_ENTRY(ticket) link;
 	struct share *share;
 	bool admitted, needs_gpu;
-	uint32_t gpu; /* the one that it holds, from 1; or 0 */
+	uint32_t gpu;         /* the one that it holds, from 1; or 0 */
+	uint32_t route, pool; /* in a fleet: its kind, and where it was counted */
 	int64_t limit_bytes, used_bytes, cpu_us, load;
 };
 
@@ -33,13 +39,26 @@ struct fair {
 	LIST_HEAD(, share) shares;
 	int64_t claims, running, load, committed_bytes, used_bytes, parked_bytes;
 	uint64_t busy_gpus; /* a bit for each */
+	/* Only for a fleet, where they stand in for limits.cpus. */
+	const int64_t *pool_cpus;
+	const uint32_t *routes; /* for each kind of step, a bit for each pool that can run it */
+	uint32_t all_pools;
+	int64_t pool_load[FAIR_POOLS];
 };
+
+/* Borrows both tables. Call it again when they have changed. */
+void fair_use_pools(struct fair *fair, const int64_t *pool_cpus, const uint32_t *routes);
+
+/* For a node with so many CPUs: how many more steps of this limit it would start at once; and whether it can bear one
+ * beyond that, which the gateway has found fair. */
+int64_t fair_room(const struct fair *fair, int64_t cpus, int64_t limit_bytes);
+bool fair_bears_more(const struct fair *fair, int64_t cpus);
 
 /* NULL when the queue is full; `force` ignores that. */
 struct share *fair_claim(struct fair *fair, int64_t account, int64_t concurrency, bool force);
 void fair_unclaim(struct fair *fair, struct share *share);
 
-/* Set `needs_gpu` afterwards. */
+/* Set `needs_gpu` and `route` afterwards. */
 void fair_enqueue(struct share *share, struct ticket *ticket, int64_t limit_bytes);
 
 int64_t fair_queued(const struct fair *fair);

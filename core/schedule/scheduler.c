@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 #include "core/base/log.h"
 #include "core/base/scope.h"
+#include "core/fleet/lost.h"
 #include "core/schedule/state.h"
 
 #include <fcntl.h>
@@ -46,6 +47,14 @@ static void accept_client(struct scheduler *scheduler, int listen_fd)
 		drop_client(scheduler, client);
 }
 
+/* A gateway that has just started does not know what its predecessor left running. */
+static bool is_settled(const struct scheduler *scheduler, const char *id)
+{
+	return *id && !task_exists_for(scheduler, id) && !session_exists(scheduler, id) &&
+	       (!scheduler->executor.is_relay ||
+		(scheduler->executor.roster.heard_all && !lost_has(scheduler->config, id)));
+}
+
 static int greet(struct scheduler *scheduler, struct client *client, const struct ask *ask)
 {
 	struct answer answer = {
@@ -54,13 +63,12 @@ static int greet(struct scheduler *scheduler, struct client *client, const struc
 	if (client->share)
 		return -1;
 	memcpy(client->id, ask->id, CLAIM_ID_SIZE - 1);
-	if (!scheduler->executor.status.ready) {
+	if (!scheduler->executor.status.ready && !(scheduler->executor.is_relay && (ask->flags & ASK_RESUMED))) {
 		answer.kind = ANSWER_UNAVAILABLE;
 		answer.report.fault = scheduler->executor.status.problem;
 	} else if (ask->kind == ASK_STATUS) {
 		answer.queued = *client->id ? 0 : fair_queued(&scheduler->fair);
-		answer.settled = *client->id && !task_exists_for(scheduler, client->id) &&
-				 !session_exists(scheduler, client->id);
+		answer.settled = is_settled(scheduler, client->id);
 	} else if (!(client->share =
 			     fair_claim(&scheduler->fair, ask->account, ask->concurrency, ask->flags & ASK_RESUMED))) {
 		answer.kind = ANSWER_FULL;
@@ -98,6 +106,21 @@ static int take_ask(struct scheduler *scheduler, struct client *client)
 	}
 }
 
+/* An empty fleet keeps its last size, so that the sessions and the steps that wait for it are left alone. */
+static void follow_roster(struct scheduler *scheduler)
+{
+	const struct roster *roster = &scheduler->executor.roster;
+	struct fair_limits *limits = &scheduler->fair.limits;
+
+	fair_use_pools(&scheduler->fair, roster->pool_cpus, roster->routes);
+	if (!roster->nodes)
+		return;
+	limits->sandboxes = roster->sandboxes;
+	limits->gpus = min64(roster->gpus, FAIR_MOST_GPUS);
+	limits->memory_bytes = roster->memory_bytes;
+	limits->committed_bytes = roster->committed_bytes;
+}
+
 static int prepare(struct scheduler *scheduler, const struct config *config, int listen_fd, int spawner_fd,
 		   struct error *err)
 {
@@ -115,8 +138,11 @@ static int prepare(struct scheduler *scheduler, const struct config *config, int
 	};
 	scheduler->most_sessions = config->max_sessions;
 	cache_init(&scheduler->cache, config->compile_cache_entries, config->compile_cache_mb * MIB);
-	if (executor_open_local(&scheduler->executor, spawner_fd, err) < 0)
+	scheduler->config = config;
+	if (executor_open(&scheduler->executor, spawner_fd, config->instance.part == PART_GATEWAY, err) < 0)
 		return -1;
+	if (scheduler->executor.is_relay)
+		follow_roster(scheduler);
 	scheduler->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (fcntl(listen_fd, F_SETFL, O_NONBLOCK) < 0 ||
 	    epoll_ctl(scheduler->epoll_fd, EPOLL_CTL_ADD, listen_fd, &(struct epoll_event){EPOLLIN, {&listener}}) < 0 ||
@@ -143,7 +169,10 @@ int scheduler_main(const struct config *config, int listen_fd, int spawner_fd)
 			continue;
 		switch (*(enum source *)event.data.ptr) {
 		case SOURCE_EXECUTOR:
-			return 0;
+			if (!executor_update(&scheduler.executor))
+				return 0;
+			follow_roster(&scheduler);
+			break;
 		case SOURCE_LISTENER:
 			accept_client(&scheduler, listen_fd);
 			break;

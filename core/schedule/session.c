@@ -174,7 +174,7 @@ void session_take_result(struct scheduler *scheduler, struct task *task, struct 
 	report->state_lost = session->state_lost;
 	answer->session_ended = session->ending;
 	/* A call is cancelled because nobody is listening any more. */
-	if (report->end != STEP_CANCELLED && (task->ask.flags & ASK_TELL_LOSS))
+	if (was_call && report->end != STEP_CANCELLED && (task->ask.flags & ASK_TELL_LOSS))
 		session->state_lost = false;
 }
 

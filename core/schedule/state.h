@@ -55,6 +55,7 @@ struct task {
 	bool cancelled;
 	int64_t started_us, credited_us;
 	struct task *partner;
+	uint64_t pair; /* a number that it shares with its partner; or 0 */
 	struct session *session;
 	TAILQ_HEAD(, waiter) waiters;
 };
@@ -74,6 +75,7 @@ struct session {
 };
 
 struct scheduler {
+	const struct config *config;
 	int epoll_fd;
 	struct executor executor;
 	struct fair fair;
@@ -83,6 +85,7 @@ struct scheduler {
 	LIST_HEAD(task_list, task) compiles, others;
 	LIST_HEAD(, session) sessions;
 	int64_t most_sessions, sessions_due_us;
+	uint64_t pairs;
 };
 
 /* A client that cannot take an answer is shut down, and dropped at its next event. */

@@ -70,11 +70,18 @@ static void answer_waiters(struct task *task, struct answer answer, const struct
 
 static int start_sandbox(struct scheduler *scheduler, struct task *task, struct error *err)
 {
+	struct relay_step step = {.spec = task->ask.spec,
+				  .pool = task->ticket.pool,
+				  .pair = task->pair,
+				  .follows = task->ask.flags & ASK_FOLLOWER};
+
+	memcpy(step.execution, task->ask.id, sizeof step.execution);
 	if (task->session) {
+		memcpy(step.session, task->session->id, sizeof step.session);
 		close_fd(&task->input.at[STEP_FD_ARTEFACT]);
 		task->input.at[STEP_FD_ARTEFACT] = take_fd(&task->session->saved_fd);
 	}
-	task->control_fd = scheduler->executor.start(&scheduler->executor, &task->ask.spec, &task->input, err);
+	task->control_fd = executor_start(&scheduler->executor, &step, &task->input, err);
 	if (task->control_fd < 0)
 		return -1;
 	return epoll_ctl(scheduler->epoll_fd, EPOLL_CTL_ADD, task->control_fd, &(struct epoll_event){EPOLLIN, {task}}) <
@@ -89,6 +96,7 @@ static int call_parked_sandbox(struct scheduler *scheduler, struct task *task, s
 	struct step_order order = {.kind = ORDER_CALL, .spec = task->ask.spec};
 	struct task *parked = task->session->parked;
 
+	memcpy(order.execution, task->ask.id, sizeof order.execution);
 	if (epoll_ctl(scheduler->epoll_fd, EPOLL_CTL_MOD, parked->control_fd, &(struct epoll_event){EPOLLIN, {task}}) <
 	    0)
 		return error_set(err, errno, "watch a sandbox");
@@ -163,6 +171,8 @@ static struct task *new_task(struct scheduler *scheduler, struct client *client,
 	LIST_INSERT_HEAD(ask->flags & ASK_CACHED ? &scheduler->compiles : &scheduler->others, task, link);
 	fair_enqueue(client->share, &task->ticket, max64(0, min64(ask->spec.memory_bytes, INT64_MAX / 65536)));
 	task->ticket.needs_gpu = ask->spec.gpu;
+	task->ticket.route = (uint32_t)roster_route(&ask->spec);
+	task->pair = ask->flags & ASK_LEADER ? ++scheduler->pairs : 0;
 	if (ask->spec.resident_bytes) {
 		task->session = client->session;
 		task->session->call = task;
@@ -203,6 +213,7 @@ int task_submit(struct scheduler *scheduler, struct client *client, struct ask *
 	client->open_steps++;
 	if (leader && !leader->task->partner) {
 		task->partner = leader->task;
+		task->pair = leader->task->pair;
 		leader->task->partner = task;
 	}
 	if (follower) {

@@ -88,7 +88,7 @@ static int start(struct supervisor *supervisor, const struct invocation *call, s
 	supervisor_start_roles(supervisor);
 	if (service_status(call->config, "", &status, &status.problem) < 0 || !status.ready) {
 		/* Before the first key is made, which would be lost with the failed start's log. */
-		if (cli_flag(call, "fail-fast"))
+		if (cli_flag(call, "fail-fast") && call->config->instance.part != PART_GATEWAY)
 			return error_set(err, 0, "nothing can run. %s", status.problem.text);
 		log_line("nothing can run, so requests get 503. %s", status.problem.text);
 	}

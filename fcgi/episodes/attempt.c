@@ -62,8 +62,9 @@ static bool admit(void *context, const struct language *language)
 {
 	const struct attempt_run *run = context;
 	struct toolchain toolchain;
+	struct error err;
 
-	return toolchain_find(run->config, language, &toolchain, &(struct error){0}) == 0;
+	return toolchain_find(run->config, language, &toolchain, &err) == 0 || err.code == EAGAIN;
 }
 
 static void put_text(json_object *output, const char *name, struct bytes text)

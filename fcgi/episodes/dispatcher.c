@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 #include "core/base/log.h"
 #include "core/base/scope.h"
+#include "core/fleet/roster.h"
 #include "fcgi/episodes/attempt.h"
 #include "fcgi/routes/execution.h"
 
@@ -55,7 +56,7 @@ static void free_slot(struct slot *slot)
 /* An account gets enough threads to keep its share of the scheduler busy, and never so many that others get none. */
 static bool has_room(const struct open_episode *episode)
 {
-	int64_t sandboxes = dispatcher.config->max_sandboxes, most = (sandboxes + 1) / 2, all = 0, own = 0;
+	int64_t sandboxes = roster_sandboxes(dispatcher.config), most = (sandboxes + 1) / 2, all = 0, own = 0;
 	const struct slot *slot;
 
 	LIST_FOREACH (slot, &dispatcher.slots, link) {

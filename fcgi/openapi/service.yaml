@@ -11,6 +11,7 @@ operations:
       fields:
         status: {enum: [ok]}
         isolation: {is: object, description: The protections that a trial sandbox had}
+        fleet?: {fields: {nodes: integer, cpus: integer}, description: "On a gateway, the nodes that take jobs"}
   GET /ping:
     id: ping
     summary: Answer "pong"

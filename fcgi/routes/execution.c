@@ -77,7 +77,10 @@ bool execution_require(struct request *request, const struct language *language)
 
 	if (toolchain_find(request->config, language, &toolchain, &err) == 0)
 		return true;
-	reply_error(request, 503, "runtime_unavailable", "%s", err.text);
+	if (err.code == EAGAIN)
+		reply_busy(request, "no_executor", err.text);
+	else
+		reply_error(request, 503, "runtime_unavailable", "%s", err.text);
 	return false;
 }
 
@@ -95,6 +98,8 @@ bool execution_claim(struct execution *execution, struct request *request, const
 		reply_busy(request, "queue_full", "The queue is full; try again");
 	else if (clock_now_us() - request->arrived_us > LONGEST_ADMISSION_US)
 		reply_busy(request, "queue_full", "The service is restarting or overloaded; try again");
+	else if (status == CLAIM_UNAVAILABLE && err.code == EAGAIN)
+		reply_busy(request, "no_executor", err.text);
 	else if (status == CLAIM_UNAVAILABLE)
 		reply_error(request, 503, "isolation_unavailable", "Nothing can run. %s", err.text);
 	else

@@ -1,6 +1,7 @@
 /* GET metrics, in Prometheus's text format. */
 #include "core/base/clock.h"
 #include "core/base/scope.h"
+#include "core/fleet/roster.h"
 #include "core/job/claim.h"
 #include "fcgi/http/reply.h"
 #include "fcgi/metrics/counters.h"
@@ -109,12 +110,37 @@ static void put_state(struct buffer *text, const struct request *request)
 		(double)unclean.others);
 }
 
+static void put_fleet(struct buffer *text, const struct config *config)
+{
+	struct roster roster;
+
+	roster_read(config, &roster);
+	put_one(text, "fleet_broker_connected", "gauge", "1 if the gateway has a connection to NATS.",
+		roster.connected);
+	declare(text, "fleet_nodes", "gauge", "Nodes that have been heard from within a lease.");
+	buffer_printf(text, "proctor_fleet_nodes{state=\"working\"} %lld\n", (long long)roster.nodes);
+	buffer_printf(text, "proctor_fleet_nodes{state=\"draining\"} %lld\n", (long long)roster.draining_nodes);
+	buffer_printf(text, "proctor_fleet_nodes{state=\"refused\"} %lld\n", (long long)roster.unused_nodes);
+	put_one(text, "fleet_cpus", "gauge", "CPUs of the working nodes.", (double)roster.cpus);
+	declare(text, "fleet_language_nodes", "gauge", "Nodes that get a language's jobs.");
+	for (size_t i = 0; i < config->languages.count; i++)
+		if (roster.languages[i].toolchain)
+			buffer_printf(text, "proctor_fleet_language_nodes{language=\"%s\"} %lld\n",
+				      config->languages.at[i].id, (long long)roster.languages[i].nodes);
+	put_one(text, "fleet_redeliveries_total", "counter", "Steps that went back to the queue when a node was lost.",
+		(double)roster.redeliveries);
+	put_one(text, "fleet_abandoned_steps_total", "counter", "Steps that lost three nodes, or found none.",
+		(double)roster.abandoned_steps);
+}
+
 void route_metrics(struct request *request)
 {
 	const struct counters *counters = counters_get();
 	auto_buffer struct buffer text = {0};
 
 	put_state(&text, request);
+	if (request->config->instance.part == PART_GATEWAY)
+		put_fleet(&text, request->config);
 	if (counters) {
 		put_jobs(&text, counters, &request->config->languages);
 		put_requests(&text, counters);

@@ -72,6 +72,11 @@ static json_object *build_and_run(const struct result *result)
 	return object;
 }
 
+json_object *run_code_executor(const struct result *result)
+{
+	return json_word(*result->node ? result->node : getenv("MY_POD_NAME"));
+}
+
 json_object *run_code_reply(const struct result *result)
 {
 	json_object *reply = json_object_new_object();
@@ -88,7 +93,7 @@ json_object *run_code_reply(const struct result *result)
 		 faulted                ? NULL
 		 : result->build_in_run ? build_and_run(result)
 					: run_code_step(&result->run, false));
-	json_put(reply, "executor_pod_name", json_word(getenv("MY_POD_NAME")));
+	json_put(reply, "executor_pod_name", run_code_executor(result));
 	json_put(reply, "files", json_object_new_object());
 	return reply;
 }

@@ -8,5 +8,8 @@
 /* With an empty `files`. */
 json_object *run_code_reply(const struct result *result);
 
+/* `executor_pod_name` */
+json_object *run_code_executor(const struct result *result);
+
 /* A step result, or null for a step that did not run. */
 json_object *run_code_step(const struct step *step, bool is_compile);

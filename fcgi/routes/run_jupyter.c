@@ -90,7 +90,7 @@ static json_object *jupyter_reply(const struct request *request, const struct ru
 	json_put(reply, "message", json_word(result->faulted ? result->fault.text : ""));
 	json_put(reply, "driver", result->faulted ? NULL : run_code_step(&result->run, false));
 	json_put(reply, "cells", cells ? cells : json_object_new_array());
-	json_put(reply, "executor_pod_name", json_word(getenv("MY_POD_NAME")));
+	json_put(reply, "executor_pod_name", run_code_executor(result));
 	json_put(reply, "files", json_object_new_object());
 	if (cells)
 		files_put_fetched(reply, &call->fetches, result);

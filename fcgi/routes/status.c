@@ -1,11 +1,13 @@
 /* GET ping, health, languages and openapi.json. */
 #include "core/base/asset.h"
+#include "core/fleet/roster.h"
 #include "core/job/claim.h"
 #include "core/job/survey.h"
 #include "fcgi/http/json.h"
 #include "fcgi/http/reply.h"
 #include "fcgi/routes/routes.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 void route_ping(struct request *request)
@@ -28,17 +30,34 @@ static json_object *word_array(const char *words)
 	return array;
 }
 
+static json_object *describe_fleet(const struct roster *roster)
+{
+	json_object *fleet = json_object_new_object();
+
+	json_put(fleet, "nodes", json_object_new_int64(roster->nodes));
+	json_put(fleet, "cpus", json_object_new_int64(roster->cpus));
+	return fleet;
+}
+
 void route_health(struct request *request)
 {
 	struct service_status status = {0};
 
 	if (service_status(request->config, "", &status, &status.problem) < 0 || !status.ready) {
-		reply_error(request, 503, "isolation_unavailable", "Nothing can run. %s", status.problem.text);
+		reply_error(request, 503, status.problem.code == EAGAIN ? "no_executor" : "isolation_unavailable",
+			    "Nothing can run. %s", status.problem.text);
 		return;
 	}
 	/* The spawner is ready only once a trial sandbox has had all of these. */
 	json_object *reply = json_object_new_object(), *isolation = json_object_new_object();
 
+	if (request->config->instance.part == PART_GATEWAY) {
+		struct roster roster;
+
+		roster_read(request->config, &roster);
+		status.cgroup_version = (int)roster.cgroup_version;
+		json_put(reply, "fleet", describe_fleet(&roster));
+	}
 	json_put(isolation, "namespaces", word_array("pid mount network ipc uts cgroup"));
 	json_put(isolation, "seccomp", json_object_new_boolean(true));
 	json_put(isolation, "cgroups", json_word(status.cgroup_version == 2 ? "v2" : "v1"));

@@ -3,39 +3,79 @@
 #include "core/base/io.h"
 #include "core/base/message.h"
 #include "core/base/scope.h"
+#include "core/fleet/access.h"
+#include "core/fleet/library.h"
 #include "core/schedule/protocol.h"
-#include "fcgi/serve/role.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-int engine_open(struct engine *engine, struct config *config, char **argv, struct error *err)
+static int add_crew(struct engine *engine, const struct config *config, struct error *err)
 {
+	struct crew *crew = &engine->crews[engine->crew_count++];
 	char path[CONFIG_PATH_SIZE + 64];
 
-	*engine = (struct engine){.config_fd = -1, .listen_fd = -1};
-	if (instance_open(&engine->instance, config, argv, err) < 0 ||
-	    (engine->config_fd = config_export(config, err)) < 0)
+	*crew = (struct crew){.part = config->instance.part, .listen_fd = -1};
+	if ((crew->config_fd = config_export(config, err)) < 0)
 		return -1;
 	/* The run directory is closed to everyone but the service's user. */
-	engine->listen_fd = message_listen(config_run_path(config, SCHEDULER_SOCKET, path), SOCK_SEQPACKET, 0666);
-	return engine->listen_fd < 0 ? error_set(err, errno, "listen on %.200s", path) : 0;
+	crew->listen_fd = message_listen(config_run_path(config, scheduler_socket(config), path), SOCK_SEQPACKET, 0666);
+	return crew->listen_fd < 0 ? error_set(err, errno, "listen on %.200s", path) : 0;
 }
 
-int engine_start(struct engine *engine, struct error *err)
+/* So that a mistake stops the command, and is not found by a role again at each of its restarts. */
+static int check_broker_settings(const struct config *config, struct error *err)
+{
+	auto_access struct access access = {0};
+
+	return access_load(&access, config, err) < 0 ? -1 : library_load(err);
+}
+
+int engine_open(struct engine *engine, struct config *config, char **argv, struct error *err)
+{
+	*engine = (struct engine){0};
+	if ((config->instance.part != PART_WHOLE && check_broker_settings(config, err) < 0) ||
+	    instance_open(&engine->instance, config, argv, err) < 0 || add_crew(engine, config, err) < 0)
+		return -1;
+	if (config->instance.part != PART_GATEWAY || !config->gateway_runs_jobs)
+		return 0;
+	config->instance.part = PART_NODE;
+	int status = add_crew(engine, config, err);
+
+	config->instance.part = PART_GATEWAY;
+	return status;
+}
+
+static bool start_member(struct crew *crew, enum role role, int first_fd, int second_fd)
+{
+	return (crew->pids[role] = (pid_t)max64(0, role_start(role, crew->config_fd, first_fd, second_fd)));
+}
+
+int crew_start(struct crew *crew, struct error *err)
 {
 	int pair[2];
 
 	if (message_pair(pair) < 0)
 		return error_set(err, errno, "create the spawner's socket");
-	auto_close int spawner_fd = pair[0], scheduler_fd = pair[1];
+	auto_close int executor_fd = pair[0], scheduler_fd = pair[1];
 
-	engine->spawner = (pid_t)max64(0, role_start(ROLE_SPAWNER, engine->config_fd, spawner_fd, -1));
-	engine->scheduler =
-		(pid_t)max64(0, role_start(ROLE_SCHEDULER, engine->config_fd, engine->listen_fd, scheduler_fd));
-	return engine->spawner && engine->scheduler ? 0 : error_set(err, errno, "start the spawner and the scheduler");
+	if (!start_member(crew, crew->part == PART_GATEWAY ? ROLE_RELAY : ROLE_SPAWNER, executor_fd, -1) ||
+	    !start_member(crew, ROLE_SCHEDULER, crew->listen_fd, scheduler_fd) ||
+	    (crew->part == PART_NODE && !start_member(crew, ROLE_NODE, scheduler_fd, -1)))
+		return error_set(err, errno, "start the processes that run jobs");
+	return 0;
+}
+
+bool crew_has_ended(const struct crew *crew)
+{
+	const pid_t *pids = crew->pids;
+
+	/* These two share the spawner's socket, so it stays open while either lives. */
+	if (crew->part == PART_NODE && !pids[ROLE_SCHEDULER] != !pids[ROLE_NODE])
+		kill(pids[ROLE_NODE] ? pids[ROLE_NODE] : pids[ROLE_SCHEDULER], SIGKILL);
+	return !pids[ROLE_SPAWNER] && !pids[ROLE_SCHEDULER] && !pids[ROLE_RELAY] && !pids[ROLE_NODE];
 }
 
 static void end_child(pid_t *child)
@@ -47,15 +87,19 @@ static void end_child(pid_t *child)
 
 void engine_stop(struct engine *engine)
 {
-	close_fd(&engine->listen_fd);
-	end_child(&engine->scheduler);
-	end_child(&engine->spawner);
+	for (struct crew *crew = engine->crews; crew < engine->crews + engine->crew_count; crew++) {
+		close_fd(&crew->listen_fd);
+		end_child(&crew->pids[ROLE_SCHEDULER]);
+		for (size_t i = COUNT(crew->pids); i-- > 0;)
+			end_child(&crew->pids[i]);
+	}
 }
 
 void engine_close(struct engine *engine)
 {
 	engine_stop(engine);
-	close_fd(&engine->config_fd);
+	for (size_t i = 0; i < engine->crew_count; i++)
+		close_fd(&engine->crews[i].config_fd);
 	if (engine->instance.config)
 		instance_close(&engine->instance);
 	if (*engine->scratch_state)
@@ -66,12 +110,12 @@ int engine_start_alone(struct engine *engine, struct config *config, char **argv
 {
 	char scratch[sizeof engine->scratch_state] = "/tmp/proctor-XXXXXX";
 
-	*engine = (struct engine){.config_fd = -1, .listen_fd = -1};
+	*engine = (struct engine){0};
 	if (!mkdtemp(scratch))
 		return error_set(err, errno, "create a directory in /tmp");
 	snprintf(config->state_dir, sizeof config->state_dir, "%s", scratch);
 	int status = engine_open(engine, config, argv, err);
 
 	memcpy(engine->scratch_state, scratch, sizeof scratch);
-	return status < 0 ? -1 : engine_start(engine, err);
+	return status < 0 ? -1 : crew_start(engine->crews, err);
 }

@@ -1,20 +1,36 @@
-/* The part of the service that runs jobs: a spawner and a scheduler. They live and die as a pair, since either
- * exits when their socket closes, and the next spawner sweeps away whatever was running. */
+/* The part of the service that runs jobs. Its processes come in crews that live and die together: each exits when
+ * their socket closes, and the next spawner sweeps away whatever was running.
+ *
+ *   on one machine   scheduler, spawner
+ *   on a gateway     scheduler, relay; and with gateway_runs_jobs, a node's crew as well
+ *   on a node        scheduler (for its own trials), spawner, node */
 #pragma once
 
 #include "fcgi/serve/instance.h"
+#include "fcgi/serve/role.h"
+
+struct crew {
+	enum instance_part part;
+	int config_fd;
+	int listen_fd;             /* the scheduler's; held here, so that clients wait out a restart */
+	pid_t pids[ROLE_NODE + 1]; /* by role; 0 when not running */
+	int64_t started_us;
+};
 
 struct engine {
 	struct instance instance;
-	int config_fd;
-	int listen_fd;            /* the scheduler's; held here, so that clients wait out a restart */
-	pid_t spawner, scheduler; /* 0 when not running */
+	struct crew crews[2];
+	size_t crew_count;
 	char scratch_state[64];
 };
 
-/* Opens the instance, but starts nothing. */
+/* Opens the instance, but starts nothing. config->instance.part says which crews there are. */
 int engine_open(struct engine *engine, struct config *config, char **argv, struct error *err);
-int engine_start(struct engine *engine, struct error *err);
+
+int crew_start(struct crew *crew, struct error *err);
+
+/* Whether none of it runs. If only some has died, this sees to it that the rest does. */
+bool crew_has_ended(const struct crew *crew);
 
 /* Ends every sandbox, and refuses the clients that are waiting. Repeatable. */
 void engine_stop(struct engine *engine);

@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 #include "core/base/log.h"
 #include "core/base/scope.h"
+#include "core/fleet/lost.h"
 #include "core/job/claim.h"
 #include "core/job/prepare.h"
 #include "fcgi/episodes/dispatcher.h"
@@ -10,10 +11,6 @@
 #include "store/attempts.h"
 #include "store/retention.h"
 
-#include <pthread.h>
-
-#define PREPARE_EVERY_US (10 * SECOND_US)
-#define PREPARE_RETRY_US (600 * SECOND_US)
 #define EXPIRY_BATCHES 20
 #define EXPIRY_PAUSE_US (10 * MS_US)
 
@@ -31,8 +28,8 @@ static int reconcile(const struct config *config, struct store *store, struct er
 	if (ended > 0)
 		log_line("%d executions lost their process, and end as sandbox errors", ended);
 	for (int i = 0; i < count; i++)
-		if (service_status(config, ids[i], &status, err) < 0 ||
-		    (status.settled && execution_mark_clean(store, ids[i], err) < 0))
+		if (!lost_has(config, ids[i]) && (service_status(config, ids[i], &status, err) < 0 ||
+						  (status.settled && execution_mark_clean(store, ids[i], err) < 0)))
 			return -1;
 	return count;
 }
@@ -49,33 +46,10 @@ static int expire(struct store *store, int (*batch)(struct store *, int64_t, str
 	return status;
 }
 
-static void *prepare_languages(void *argument)
-{
-	const struct config *config = argument;
-	int64_t retry_us[LANGUAGE_MAX] = {0};
-	struct error err;
-
-	for (;; clock_sleep_us(PREPARE_EVERY_US))
-		for (size_t i = 0; i < config->languages.count; i++) {
-			const struct language *language = &config->languages.at[i];
-			int status = clock_now_us() < retry_us[i] ? 0 : prepare_language(config, language, &err);
-
-			if (status > 0)
-				log_line("prepared %s", language->id);
-			if (status < 0) {
-				log_line("%s will be slower, since it could not be prepared: %s", language->id,
-					 err.text);
-				retry_us[i] = clock_now_us() + PREPARE_RETRY_US;
-			}
-		}
-	return NULL;
-}
-
 int housekeeper_main(const struct config *config)
 {
 	struct error err;
 	auto_store struct store *store = store_open(config->instance.state_dir, &err);
-	pthread_t thread;
 
 	if (store && counters_open(config, &err) < 0)
 		log_line("%s", err.text);
@@ -83,8 +57,7 @@ int housekeeper_main(const struct config *config)
 		log_line("%s", err.text);
 		return 1;
 	}
-	if (config->prepare_languages && pthread_create(&thread, NULL, prepare_languages, (void *)config) != 0)
-		log_line("cannot start a thread, so no language will be prepared");
+	prepare_in_background(config);
 	for (bool failing = false;; clock_sleep_us(SECOND_US / 2)) {
 		bool failed = reconcile(config, store, &err) < 0;
 

@@ -3,6 +3,9 @@
 #include "core/base/io.h"
 #include "core/base/log.h"
 #include "core/base/scope.h"
+#include "core/fleet/node.h"
+#include "core/fleet/offer.h"
+#include "core/fleet/relay.h"
 #include "core/sandbox/spawner.h"
 #include "core/schedule/scheduler.h"
 #include "fcgi/http/worker.h"
@@ -22,8 +25,10 @@ enum {
 };
 
 static const char *const names[] = {
-	[ROLE_SPAWNER] = "spawner",         [ROLE_SCHEDULER] = "scheduler", [ROLE_WORKER] = "worker",
-	[ROLE_HOUSEKEEPER] = "housekeeper", [ROLE_NGINX] = "nginx",
+	[ROLE_SPAWNER] = "spawner", [ROLE_SCHEDULER] = "scheduler",
+	[ROLE_WORKER] = "worker",   [ROLE_HOUSEKEEPER] = "housekeeper",
+	[ROLE_NGINX] = "nginx",     [ROLE_RELAY] = "relay",
+	[ROLE_NODE] = "node",
 };
 
 const char *role_name(enum role role)
@@ -106,10 +111,21 @@ int role_main(const char *name)
 	signal(SIGXFSZ, SIG_IGN);
 	if (strcmp(name, names[ROLE_SPAWNER]) == 0)
 		return spawner_main(config, FIRST_FD);
+	bool is_relay = strcmp(name, names[ROLE_RELAY]) == 0, is_node = strcmp(name, names[ROLE_NODE]) == 0;
+	auto_access struct access access = {0};
+
+	if ((is_relay || is_node) && access_load(&access, config, &err) < 0) {
+		log_line("%s", err.text);
+		return 1;
+	}
 	if (role_drop_privileges(config, SIGKILL) < 0) {
 		log_line("cannot drop privileges: %s", strerror(errno));
 		return 1;
 	}
+	/* Without exit handlers, which would race the threads of the broker's library. */
+	if (is_relay || is_node)
+		_exit(is_relay ? relay_main(config, &access, FIRST_FD)
+			       : node_main(config, &access, FIRST_FD, offer_survey));
 	if (strcmp(name, names[ROLE_SCHEDULER]) == 0)
 		return scheduler_main(config, FIRST_FD, SECOND_FD);
 	return strcmp(name, names[ROLE_WORKER]) == 0 ? worker_main(config, FIRST_FD) : housekeeper_main(config);

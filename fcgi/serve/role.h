@@ -8,6 +8,8 @@
 enum role {
 	ROLE_SPAWNER,
 	ROLE_SCHEDULER,
+	ROLE_RELAY,
+	ROLE_NODE,
 	ROLE_WORKER,
 	ROLE_HOUSEKEEPER,
 	ROLE_NGINX, /* another program; see nginx.h */

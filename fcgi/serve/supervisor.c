@@ -67,6 +67,7 @@ static int listen_for_nginx(struct supervisor *supervisor, const struct config *
 
 int supervisor_open(struct supervisor *supervisor, struct config *config, char **argv, struct error *err)
 {
+	bool is_node = config->instance.part == PART_NODE;
 	sigset_t signals = watched_signals();
 
 	*supervisor = (struct supervisor){.fcgi_fd = -1, .nginx.listen_fd = -1};
@@ -74,8 +75,12 @@ int supervisor_open(struct supervisor *supervisor, struct config *config, char *
 	signal(SIGPIPE, SIG_IGN);
 	/* So that every descendant can be waited for at the end. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	if (engine_open(&supervisor->engine, config, argv, err) < 0 || listen_for_nginx(supervisor, config, err) < 0 ||
-	    (*config->listen && nginx_listen(&supervisor->nginx, config, err) < 0))
+	if (!is_node && *config->nats_url)
+		config->instance.part = PART_GATEWAY;
+	if (engine_open(&supervisor->engine, config, argv, err) < 0)
+		return -1;
+	if (!is_node && (listen_for_nginx(supervisor, config, err) < 0 ||
+			 (*config->listen && nginx_listen(&supervisor->nginx, config, err) < 0)))
 		return -1;
 	uid_t uid = config->instance.uid;
 
@@ -83,6 +88,8 @@ int supervisor_open(struct supervisor *supervisor, struct config *config, char *
 			       setresgid(config->instance.gid, config->instance.gid, config->instance.gid) < 0 ||
 			       setresuid(uid, uid, 0) < 0))
 		return error_set(err, errno, "become uid %u", uid);
+	if (is_node)
+		return 0;
 	while ((int64_t)supervisor->child_count < config->workers)
 		supervisor->children[supervisor->child_count++].role = ROLE_WORKER;
 	supervisor->children[supervisor->child_count++].role = ROLE_HOUSEKEEPER;
@@ -105,9 +112,9 @@ void supervisor_start_roles(struct supervisor *supervisor)
 	struct engine *engine = &supervisor->engine;
 	struct error err;
 
-	if (!engine->spawner && !engine->scheduler && is_due(&supervisor->engine_started_us) &&
-	    engine_start(engine, &err) < 0)
-		log_line("%s", err.text);
+	for (struct crew *crew = engine->crews; crew < engine->crews + engine->crew_count; crew++)
+		if (crew_has_ended(crew) && is_due(&crew->started_us) && crew_start(crew, &err) < 0)
+			log_line("%s", err.text);
 	for (struct child *child = supervisor->children; child < supervisor->children + supervisor->child_count;
 	     child++) {
 		if (child->pid || !is_due(&child->started_us))
@@ -115,7 +122,7 @@ void supervisor_start_roles(struct supervisor *supervisor)
 		if (child->role == ROLE_NGINX)
 			child->pid = nginx_start(&supervisor->nginx, engine->instance.config);
 		else
-			child->pid = role_start(child->role, engine->config_fd,
+			child->pid = role_start(child->role, engine->crews[0].config_fd,
 						child->role == ROLE_WORKER ? supervisor->fcgi_fd : -1, -1);
 		child->pid = (pid_t)max64(0, child->pid);
 	}
@@ -142,8 +149,9 @@ static bool wait_for_news(struct supervisor *supervisor, bool stopping)
 
 	for (siginfo_t death = {0}; waitid(P_ALL, 0, &death, WEXITED | WNOHANG | WNOWAIT) == 0 && death.si_pid;
 	     death.si_pid = 0) {
-		forget(&supervisor->engine.spawner, ROLE_SPAWNER, &death, stopping);
-		forget(&supervisor->engine.scheduler, ROLE_SCHEDULER, &death, stopping);
+		for (size_t i = 0; i < supervisor->engine.crew_count; i++)
+			for (enum role role = ROLE_SPAWNER; role <= ROLE_NODE; role++)
+				forget(&supervisor->engine.crews[i].pids[role], role, &death, stopping);
 		for (size_t i = 0; i < supervisor->child_count; i++)
 			forget(&supervisor->children[i].pid, supervisor->children[i].role, &death, stopping);
 		waitpid(death.si_pid, NULL, 0);
@@ -154,7 +162,8 @@ static bool wait_for_news(struct supervisor *supervisor, bool stopping)
 /* Sends `signal_number`, or nothing for 0. Returns how many are running. */
 static size_t signal_role(const struct supervisor *supervisor, enum role role, int signal_number)
 {
-	size_t count = 0;
+	pid_t node = role == ROLE_NODE ? supervisor->engine.crews[0].pids[ROLE_NODE] : 0;
+	size_t count = node && kill(node, signal_number) == 0;
 
 	for (const struct child *child = supervisor->children; child < supervisor->children + supervisor->child_count;
 	     child++)
@@ -183,8 +192,13 @@ void supervisor_run(struct supervisor *supervisor)
 	while (!wait_for_news(supervisor, false))
 		supervisor_start_roles(supervisor);
 	log_line("stopping");
+	int64_t drain_us = supervisor->engine.instance.config->drain_seconds * SECOND_US;
+
 	signal_role(supervisor, ROLE_WORKER, SIGTERM);
-	await_role(supervisor, ROLE_WORKER, supervisor->engine.instance.config->drain_seconds * SECOND_US);
+	await_role(supervisor, ROLE_WORKER, drain_us);
+	/* A node keeps its own time, and then hands back what has not finished. */
+	signal_role(supervisor, ROLE_NODE, SIGTERM);
+	await_role(supervisor, ROLE_NODE, drain_us + LAST_WORDS_US);
 	/* What is still running now fails, and its workers record it and say so. */
 	take_back_root();
 	signal_role(supervisor, ROLE_HOUSEKEEPER, SIGKILL);

@@ -4,7 +4,6 @@
 
 #include "fcgi/serve/engine.h"
 #include "fcgi/serve/nginx.h"
-#include "fcgi/serve/role.h"
 
 #define SUPERVISOR_CHILDREN 66
 
@@ -16,7 +15,6 @@ struct child {
 
 struct supervisor {
 	struct engine engine;
-	int64_t engine_started_us;
 	struct nginx nginx;
 	char fcgi_socket[CONFIG_PATH_SIZE + 64];
 	int fcgi_fd;
@@ -24,7 +22,8 @@ struct supervisor {
 	size_t child_count;
 };
 
-/* Takes the sockets and drops to the service's user. Follow with supervisor_close(), whatever this returns. */
+/* Takes the sockets and drops to the service's user. A node has only its engine. Follow with supervisor_close(),
+ * whatever this returns. */
 int supervisor_open(struct supervisor *supervisor, struct config *config, char **argv, struct error *err);
 
 /* Starts the roles that are not running, unless one has only just been started. */

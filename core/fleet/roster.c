@@ -1,0 +1,56 @@
+#include "core/fleet/roster.h"
+
+#include "core/base/io.h"
+#include "core/base/scope.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+#define ROSTER_FILE "roster"
+
+int roster_write(const struct config *config, const struct roster *roster)
+{
+	char path[CONFIG_PATH_SIZE + 64], partial[sizeof path];
+
+	if (io_create_file(AT_FDCWD, config_run_path(config, ROSTER_FILE ".new", partial), 0600,
+			   (struct bytes){(const char *)roster, sizeof *roster}) < 0)
+		return -1;
+	return rename(partial, config_run_path(config, ROSTER_FILE, path));
+}
+
+void roster_read(const struct config *config, struct roster *roster)
+{
+	char path[CONFIG_PATH_SIZE + 64];
+	auto_close int fd = open(config_run_path(config, ROSTER_FILE, path), O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0 || read(fd, roster, sizeof *roster) != sizeof *roster)
+		*roster = (struct roster){.problem.text = "the gateway is starting"};
+}
+
+int64_t roster_sandboxes(const struct config *config)
+{
+	struct roster roster;
+
+	if (config->instance.part != PART_GATEWAY)
+		return config->max_sandboxes;
+	roster_read(config, &roster);
+	return max64(1, roster.sandboxes);
+}
+
+int roster_require(const struct roster *roster, const struct config *config, const struct language *language,
+		   struct error *err)
+{
+	const struct roster_language *known = &roster->languages[language - config->languages.at];
+
+	if (roster->ready && known->nodes)
+		return 0;
+	if (!roster->ready)
+		error_set(err, 0, "Nothing can run: %s", roster->problem.text);
+	else if (known->toolchain)
+		error_set(err, 0, "The executors that have %s have left", language->id);
+	else
+		return error_set(err, 0, "No executor has %s. On one or all of them, run: proctor runtime install %s",
+				 language->id, language->id);
+	err->code = EAGAIN;
+	return -1;
+}

@@ -1,0 +1,53 @@
+/* A step, or a linked pair, on its way through the fleet: the gateway's side. */
+#pragma once
+
+#include "core/fleet/members.h"
+#include "core/fleet/relay.h"
+#include "core/fleet/tunnel.h"
+
+/* One step. The scheduler holds the other end of its control socket, and takes us for its keeper. */
+struct lane {
+	struct shipment *shipment;
+	struct relay_step step;
+	struct fds input; /* kept while it may have to start again */
+	int control_fd;   /* -1 once it has ended */
+	int tap_fd;
+	bool cancelled, parked;
+};
+
+struct shipment {
+	LIST_ENTRY(shipment) link;
+	uint64_t id;
+	struct lane lanes[WIRE_LANES];
+	unsigned lane_count;
+	struct tunnel *tunnel; /* NULL while no node has it */
+	int waited_ticks, losses;
+	bool committed;   /* something of it has been passed on, so it cannot start again */
+	bool unconfirmed; /* a node that had it has not said that its sandbox is gone */
+};
+
+struct relay {
+	const struct config *config;
+	uint64_t id, last_shipment;
+	int epoll_fd, channel_fd;
+	struct broker broker;
+	struct tunnels tunnels;
+	struct members members;
+	struct roster published;
+	LIST_HEAD(, shipment) shipments;
+	struct error queue_problem; /* "" while the stream is there */
+	bool has_been_fresh, doubts_queue, recount;
+	int64_t connected_ticks, ticks, redeliveries, abandoned_steps;
+	size_t lost_count;
+};
+
+/* Takes over the descriptors. */
+void shipment_add(struct relay *relay, const struct relay_step *step, struct fds *fds);
+void shipment_take_order(struct relay *relay, struct lane *lane);
+
+/* Any frame about a tunnel. */
+void shipment_take_frame(struct relay *relay, const struct frame *frame);
+void shipment_tick(struct relay *relay, struct shipment *shipment);
+
+/* Sends a frame that belongs to no open tunnel. */
+void relay_post(struct relay *relay, const char *node, uint64_t tunnel, enum wire_kind kind, struct bytes body);
