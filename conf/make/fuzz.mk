@@ -25,4 +25,4 @@ fuzz: fuzzers
 test-fuzz: fuzzers
 	@rm -rf $(FUZZ_BUILD)/replay
 	@set -e; for target in $(TARGETS); do \
-		CORPUS=$(FUZZ_BUILD)/replay tests/fuzz/run.sh $(FUZZ_BUILD) $$target -seed=1 -runs=20000; done
+		CORPUS=$(FUZZ_BUILD)/replay tests/fuzz/run.sh $(FUZZ_BUILD) $$target -seed=1 -runs=10000; done

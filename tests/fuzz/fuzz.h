@@ -5,6 +5,7 @@
 #include "core/config/config.h"
 #include "datasets/extract/text.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 
 #define FIELD_SEPARATOR "\n~~\n"
@@ -44,6 +45,16 @@ static inline bool fuzz_is_within(struct bytes part, struct bytes whole)
 {
 	return !part.size || (part.data >= whole.data && part.size <= whole.size &&
 			      (size_t)(part.data - whole.data) <= whole.size - part.size);
+}
+
+/* Among the lowest numbers, which is where a leaked one would be. */
+static inline int fuzz_open_fds(void)
+{
+	int count = 0;
+
+	for (int fd = 0; fd < 48; fd++)
+		count += fcntl(fd, F_GETFD) >= 0;
+	return count;
 }
 
 /* The defaults, whatever the host's own configuration says. */

@@ -51,15 +51,6 @@ static void send_raw(int socket, struct bytes packet, size_t fd_count)
 	REQUIRE(sendmsg(socket, &header, 0) == (ssize_t)packet.size);
 }
 
-static int count_open_fds(void)
-{
-	int count = 0;
-
-	for (int fd = 0; fd < MOST_SENT_FDS; fd++)
-		count += fcntl(fd, F_GETFD) >= 0;
-	return count;
-}
-
 static void check_framing(struct bytes packet, size_t fd_count)
 {
 	char payload[PAYLOAD_BYTES];
@@ -69,7 +60,7 @@ static void check_framing(struct bytes packet, size_t fd_count)
 
 	REQUIRE(message_pair(pair) == 0);
 	auto_close int sender = pair[0], receiver = pair[1];
-	int open_before = count_open_fds();
+	int open_before = fuzz_open_fds();
 
 	memcpy(&present, packet.data, packet.size < sizeof present ? 0 : sizeof present);
 	send_raw(sender, packet, fd_count);
@@ -83,7 +74,7 @@ static void check_framing(struct bytes packet, size_t fd_count)
 		REQUIRE(well_formed && present >> i & 1 ? fcntl(fds.at[i], F_GETFD) == FD_CLOEXEC : fds.at[i] == -1);
 	/* A peer must not be able to fill the receiver's table. */
 	fds_close(&fds);
-	REQUIRE(count_open_fds() == open_before);
+	REQUIRE(fuzz_open_fds() == open_before);
 }
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
