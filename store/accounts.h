@@ -8,6 +8,7 @@
 
 #define ACCOUNT_LOCAL "local"
 #define ACCOUNT_NAME_SIZE 64
+#define ISOLATION_NAME_SIZE 16
 #define KEY_TEXT_SIZE 64
 #define KEY_NAME_SIZE 101
 
@@ -39,7 +40,8 @@ struct account {
 	int64_t max_timeout_seconds, max_memory_mb, max_concurrency;
 	/* The rest of its plan; 0 is no ceiling. */
 	int64_t max_batch_size, max_sessions, max_requests_per_minute, max_monthly_executions, max_monthly_spend_micros;
-	bool prepaid; /* it may spend only its balance */
+	bool prepaid;                        /* it may spend only its balance */
+	char isolation[ISOLATION_NAME_SIZE]; /* the tier that all of its jobs run in */
 	struct settings settings;
 };
 

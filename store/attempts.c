@@ -22,6 +22,7 @@ static void list_due(sqlite3_stmt *row, void *episodes)
 	};
 
 	snprintf(episode.id, sizeof episode.id, "%s", sql_column_text(row, 0));
+	snprintf(episode.isolation, sizeof episode.isolation, "%s", sql_column_text(row, 10));
 	buffer_append(episodes, &episode, sizeof episode);
 }
 
@@ -31,7 +32,8 @@ int attempt_list_due(struct store *store, struct buffer *episodes, struct error 
 	return store_query(store,
 			   "SELECT min(id), account, key, max_timeout_seconds, max_memory_mb, "
 			   "(SELECT max_concurrency FROM accounts WHERE id = e.account), price_execution, "
-			   "price_cpu_second, price_gib_second, dataset IS NOT NULL "
+			   "price_cpu_second, price_gib_second, dataset IS NOT NULL, "
+			   "(SELECT isolation FROM accounts WHERE id = e.account) "
 			   "FROM episodes e INDEXED BY episodes_open WHERE finished_us IS NULL AND queued_tasks > 0 "
 			   "GROUP BY account ORDER BY 1",
 			   NULL, list_due, episodes, err);

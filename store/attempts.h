@@ -8,7 +8,8 @@
 struct open_episode {
 	char id[EPISODE_ID_SIZE];
 	int64_t account, key_id, max_timeout_seconds, max_memory_mb;
-	int64_t max_concurrency; /* the plan's present one, since all of an account's work shares it */
+	int64_t max_concurrency;             /* the plan's present one, since all of an account's work shares it */
+	char isolation[ISOLATION_NAME_SIZE]; /* the present one too */
 	struct prices prices;
 	bool of_dataset;
 };

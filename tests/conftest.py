@@ -3,3 +3,4 @@
 
 def pytest_addoption(parser):
     parser.addoption("--all-languages", action="store_true", help="test every installed language, not only a few")
+    parser.addoption("--gvisor", action="store_true", help="run the shared server's keyless requests under gVisor")

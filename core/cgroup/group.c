@@ -46,6 +46,11 @@ int group_write(const struct job_group *group, enum controller controller, const
 	return io_write_text(group->parent->dir_fds[controller], file_path(group, file, path), text);
 }
 
+int64_t group_jobs_share(const struct job_group *group, int64_t bytes)
+{
+	return bytes < 0 ? bytes : max64(0, bytes - group->overhead_bytes);
+}
+
 size_t group_list(const struct job_group *group, const char *file, pid_t *pids, size_t most)
 {
 	char path[FILE_PATH_SIZE];

@@ -25,6 +25,7 @@ struct job_group {
 	const struct group_parent *parent;
 	char name[32];
 	bool freezable;
+	int64_t overhead_bytes; /* not the job's, and so added to its memory limit */
 };
 
 enum group_oom {
@@ -68,6 +69,9 @@ ssize_t group_read(const struct job_group *group, enum controller controller, co
 int64_t group_number(const struct job_group *group, enum controller controller, const char *file, const char *key);
 int group_write(const struct job_group *group, enum controller controller, const char *file, const char *format, ...)
 	__attribute__((format(printf, 4, 5)));
+
+/* A measure of the group's memory, less the overhead. -1 stays -1. */
+int64_t group_jobs_share(const struct job_group *group, int64_t bytes);
 
 /* Reads a file of pids. Returns how many fitted. */
 size_t group_list(const struct job_group *group, const char *file, pid_t *pids, size_t most);

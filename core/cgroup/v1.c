@@ -3,6 +3,7 @@
 
 static int limit_memory(const struct job_group *group, int64_t bytes)
 {
+	bytes += group->overhead_bytes;
 	/* The limit with swap may never be the lower, and a session's limit can rise. */
 	if (group->freezable)
 		group_write(group, CONTROLLER_MEMORY, "memory.memsw.limit_in_bytes", "-1");
@@ -39,6 +40,7 @@ static enum group_oom oom(const struct job_group *group, int64_t limit_bytes)
 {
 	if (group_number(group, CONTROLLER_MEMORY, "memory.oom_control", "oom_kill ") <= 0)
 		return OOM_NONE;
+	limit_bytes += group->overhead_bytes;
 	return group_number(group, CONTROLLER_MEMORY, group_v1.peak_file, "") >= limit_bytes - 4 * MIB ? OOM_OWN_LIMIT
 												       : OOM_HOST;
 }

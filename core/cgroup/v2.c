@@ -3,6 +3,7 @@
 
 static int limit_memory(const struct job_group *group, int64_t bytes)
 {
+	bytes += group->overhead_bytes;
 	if (group_write(group, CONTROLLER_MEMORY, "memory.max", "%lld", (long long)bytes) < 0)
 		return -1;
 	if (group_write(group, CONTROLLER_MEMORY, "memory.swap.max", "0") < 0 && errno != ENOENT)

@@ -109,7 +109,7 @@ static const struct option_spec options[] = {
 	NUMBER(keep_alive_after_ms, 10000, 100, 60000),
 	NUMBER(compile_cache_mb, 512, 1, 1048576),
 	NUMBER(compile_cache_entries, 1024, 1, 4096),
-	NUMBER(warm_interpreters, 32, 1, 63),
+	NUMBER(warm_interpreters, 32, 1, 62),
 	NUMBER(warm_max_jobs, 10000, 1, 100000000),
 	NUMBER(warm_idle_seconds, 600, 1, 86400),
 
@@ -136,6 +136,7 @@ static const struct option_spec options[] = {
 	TEXT(mounts, "/usr /bin /sbin /lib /lib32 /lib64 /etc/alternatives /etc/ld.so.cache", check_absolute),
 	TEXT(writable_dirs, "/mnt", check_absolute),
 	TEXT(gpus, "", check_absolute),
+	TEXT(runsc, "/usr/bin/runsc", check_absolute),
 	NUMBER(uid_base, 1900000000, 1000, 2100000000),
 	{0},
 };

@@ -2,6 +2,7 @@
 
 #include "core/base/message.h"
 #include "core/base/scope.h"
+#include "core/job/isolation.h"
 #include "core/job/resume.h"
 #include "core/schedule/protocol.h"
 
@@ -51,11 +52,14 @@ static enum claim_status request_claim(struct claim *claim, uint32_t flags, stru
 }
 
 enum claim_status claim_open(struct claim *claim, const struct config *config, int64_t account, int64_t concurrency,
-			     const char *id, struct error *err)
+			     enum isolation isolation, const char *id, struct error *err)
 {
-	*claim = (struct claim){.config = config, .fd = -1, .account = account, .concurrency = concurrency};
+	enum claim_status status = isolation_check(config, isolation, err);
+
+	*claim = (struct claim){
+		.config = config, .fd = -1, .account = account, .concurrency = concurrency, .isolation = isolation};
 	snprintf(claim->id, sizeof claim->id, "%s", id);
-	return request_claim(claim, 0, err);
+	return status == CLAIM_GRANTED ? request_claim(claim, 0, err) : status;
 }
 
 int claim_resume(struct claim *claim, struct error *err)

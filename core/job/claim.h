@@ -12,6 +12,7 @@ struct claim {
 	const struct config *config;
 	int fd;
 	int64_t account, concurrency;
+	enum isolation isolation; /* of all its sandboxes */
 	char id[CLAIM_ID_SIZE];
 	bool in_session; /* its jobs are calls to the session that it holds; see session.h */
 };
@@ -27,7 +28,7 @@ enum claim_status {
 
 /* `concurrency` bounds the account's sandboxes; 0 leaves it to the configuration. `id` names the execution. */
 enum claim_status claim_open(struct claim *claim, const struct config *config, int64_t account, int64_t concurrency,
-			     const char *id, struct error *err);
+			     enum isolation isolation, const char *id, struct error *err);
 void claim_close(struct claim *claim);
 
 struct run_hooks {

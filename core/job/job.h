@@ -11,6 +11,12 @@
 #define NODE_NAME_SIZE 64
 #define UNMEASURED ((int64_t)-1)
 
+enum isolation {
+	ISOLATION_NAMESPACES,
+	ISOLATION_GVISOR,
+	ISOLATION_COUNT,
+};
+
 struct job_file {
 	const char *path; /* absolute inside the sandbox; see path.h */
 	struct bytes data;

@@ -41,6 +41,7 @@ static int compile_key(const struct claim *claim, const struct job *job, const c
 
 	crypto_generichash_init(&state, NULL, 0, CACHE_KEY_SIZE);
 	hash_part(&state, (struct bytes){(const char *)&claim->account, sizeof claim->account});
+	hash_part(&state, (struct bytes){(const char *)&claim->isolation, sizeof claim->isolation});
 	hash_part(&state, bytes_of(stamp));
 	hash_part(&state, job->code);
 	for (size_t i = 0; i < job->file_count; i++) {
@@ -74,6 +75,7 @@ int pack_describe(const struct packing *packing, struct ask *ask, struct error *
 	/* A job that was admitted waits in the queue for executors to come back. */
 	if (toolchain_find(claim->config, job->language, &toolchain, err) < 0 && err->code != EAGAIN)
 		return -1;
+	spec->isolation = claim->isolation;
 	spec->revision = toolchain.revision;
 	spec->language = (uint32_t)(job->language - claim->config->languages.at);
 	spec->memory_bytes = step_memory_bytes(claim->config, job, phase);

@@ -71,7 +71,8 @@ int prepare_language(const struct config *config, const struct language *languag
 		return 0;
 	snprintf(final, sizeof final, "%s/prepared/%s", config->instance.state_dir, toolchain.stamp);
 	snprintf(partial, sizeof partial, "%s/prepared/partial", config->instance.state_dir);
-	if (access(final, F_OK) == 0 || claim_open(&claim, config, NO_ACCOUNT, 0, "prepare", err) != CLAIM_GRANTED)
+	if (access(final, F_OK) == 0 ||
+	    claim_open(&claim, config, NO_ACCOUNT, 0, ISOLATION_NAMESPACES, "prepare", err) != CLAIM_GRANTED)
 		return 0;
 	claim_run(&claim, &job, &result, 1, &(struct run_hooks){.hangup_fd = -1});
 	if (result.faulted || result_reason(&result) != REASON_NONE)

@@ -5,6 +5,7 @@
 #include "core/base/message.h"
 #include "core/base/pattern.h"
 #include "core/base/scope.h"
+#include "core/job/isolation.h"
 #include "core/job/pack.h"
 #include "core/job/resume.h"
 #include "core/job/tap.h"
@@ -271,6 +272,8 @@ static int take_result(struct run *run, const struct answer *answer, struct fds 
 	memcpy(result->node, report->node, sizeof result->node);
 	if (report->final)
 		run->units[answer->tag - is_follower(run, answer->tag)].attempts = MOST_ATTEMPTS;
+	if (report->end == STEP_NOT_RUN && run->claim->isolation == ISOLATION_GVISOR)
+		isolation_doubt();
 	if (report->end == STEP_NOT_RUN)
 		return error_set(err, 0, "%s", report->fault.text);
 	result->cancelled = report->end == STEP_CANCELLED;

@@ -3,6 +3,9 @@
 #include "core/base/io.h"
 #include "core/base/scope.h"
 #include "core/config/toolchain.h"
+#include "core/sandbox/gvisor.h"
+#include "core/sandbox/launcher.h"
+#include "core/sandbox/runsc.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -23,6 +26,7 @@ struct box box_in_slot(const struct host *host, unsigned slot)
 			    .setup_fd = -1,
 			    .status_fd = -1,
 			    .init_pidfd = -1,
+			    .gvisor_pidfds = {-1, -1},
 			    .mounts_fd = -1,
 			    .root_fd = -1};
 }
@@ -45,6 +49,11 @@ static int open_sockets(struct box *box, struct fds *theirs)
 	return setsockopt(box->setup_fd, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
 }
 
+static int64_t memory_limit(const struct step_spec *spec)
+{
+	return spec->resident_bytes ?: spec->memory_bytes;
+}
+
 static int start_processes(struct box *box, const struct box_plan *plan, struct error *err)
 {
 	const struct config *config = box->host->config;
@@ -59,15 +68,20 @@ static int start_processes(struct box *box, const struct box_plan *plan, struct 
 	if (resident_bytes)
 		launch.scratch_bytes = min64(launch.scratch_bytes, resident_bytes / 2);
 	box->uid = launch.uid;
+	box->in_gvisor = plan->spec->isolation == ISOLATION_GVISOR;
+	box->group.overhead_bytes = box->in_gvisor ? GVISOR_BOOT_BYTES : 0;
 	box->scratch_bytes = launch.scratch_bytes;
 	box->group.freezable = resident_bytes;
 	snprintf(launch.writable_dirs, sizeof launch.writable_dirs, SANDBOX_WRITABLE_DIRS " %s", config->writable_dirs);
 	memcpy(box->writable_dirs, launch.writable_dirs, sizeof box->writable_dirs);
-	if (group_create(&box->group, resident_bytes ?: plan->spec->memory_bytes, config->max_tasks,
-			 &fds.at[LAUNCH_FD_CGROUP], err) < 0)
+	if (group_create(&box->group, memory_limit(plan->spec),
+			 box->in_gvisor ? gvisor_host_tasks(config) : config->max_tasks, &fds.at[LAUNCH_FD_CGROUP],
+			 err) < 0)
 		return -1;
 	if (open_sockets(box, &fds) < 0)
 		return error_set(err, errno, "create the sandbox's sockets");
+	if (box->in_gvisor)
+		return launcher_ask(box->host, &launch, fds, plan->root_fd, err);
 	if (plan->warm_fd >= 0)
 		return message_send(plan->warm_fd, &launch, sizeof launch, &fds) < 0
 			       ? error_set(err, errno, "reach the warm interpreter")
@@ -94,11 +108,19 @@ int box_await(struct box *box, enum setup_stage stage, struct error *err)
 	return 0;
 }
 
+/* There its capabilities count for nothing of the host's. */
+static bool is_in_new_user_namespace(int dir_fd)
+{
+	char map[8];
+
+	return io_read_text(dir_fd, "uid_map", map, sizeof map) == 0;
+}
+
 /* A warm interpreter made this process, and may have been taken over. Believe only the kernel. */
 static int verify(struct box *box, int dir_fd, struct error *err)
 {
 	char status[4096], groups[4096], ids[128];
-	uid_t uid = box->uid;
+	uid_t uid = box->in_gvisor ? RUNSC_UID(box->uid) : box->uid;
 
 	if (io_read_text(dir_fd, "status", status, sizeof status) <= 0 ||
 	    io_read_text(dir_fd, "cgroup", groups, sizeof groups) <= 0)
@@ -110,9 +132,11 @@ static int verify(struct box *box, int dir_fd, struct error *err)
 		bool holds;
 	} checks[] = {
 		{"uid", strstr(status, ids)},
-		{"capabilities", strstr(status, "\nCapPrm:\t0000000000000000\n")},
+		{"capabilities", box->in_gvisor ? is_in_new_user_namespace(dir_fd)
+						: strstr(status, "\nCapPrm:\t0000000000000000\n") != NULL},
 		{"no_new_privs", io_keyed_number(status, "NoNewPrivs:") == 1},
-		{"seccomp filter", io_keyed_number(status, "Seccomp_filters:") > box->host->filter_count},
+		{"seccomp filter",
+		 io_keyed_number(status, "Seccomp_filters:") >= box->host->filter_count + !box->in_gvisor},
 		{"threads", io_keyed_number(status, "Threads:") == 1},
 		{"cgroup", group_holds(&box->group, box->host->config->instance.id, groups)},
 	};
@@ -142,7 +166,7 @@ int box_create(struct box *box, const struct box_plan *plan, struct error *err)
 	    (box->mounts_fd = openat(dir_fd, "ns/mnt", O_RDONLY | O_CLOEXEC)) < 0 ||
 	    (box->root_fd = openat(dir_fd, "root", O_PATH | O_CLOEXEC)) < 0)
 		return error_set(err, errno, "take hold of the sandbox");
-	return 0;
+	return box->in_gvisor ? gvisor_boot(box, dir_fd, memory_limit(plan->spec), err) : 0;
 }
 
 int box_kill(struct box *box, struct error *err)

@@ -8,12 +8,14 @@ struct box {
 	const struct host *host;
 	unsigned slot;
 	struct job_group group;
+	bool in_gvisor;
 	uid_t uid;
 	int64_t scratch_bytes;
 	char writable_dirs[WRITABLE_DIRS_SIZE];
-	pid_t program;
+	pid_t program; /* 0 inside gVisor, where no one task of the host's is the program's */
 	int setup_fd, status_fd;
 	int init_pidfd;         /* readable once every process of the sandbox is gone */
+	int gvisor_pidfds[2];   /* its gofer and its kernel */
 	int mounts_fd, root_fd; /* keep the sandbox's files after its processes */
 };
 

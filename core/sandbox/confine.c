@@ -17,8 +17,6 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#define HOSTNAME "sandbox"
-
 static int raise_loopback(void)
 {
 	struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
@@ -45,8 +43,8 @@ static int set_limits(void)
 		rlim_t most;
 	} limits[] = {
 		/* Exactly 1 also keeps a core dump from being piped to the host's handler. */
-		{RLIMIT_CORE, 1}, {RLIMIT_NOFILE, 4096}, {RLIMIT_SIGPENDING, 1024},
-		{RLIMIT_NICE, 0}, {RLIMIT_RTPRIO, 0},
+		{RLIMIT_CORE, 1},   {RLIMIT_NOFILE, SANDBOX_DESCRIPTORS}, {RLIMIT_SIGPENDING, 1024}, {RLIMIT_NICE, 0},
+		{RLIMIT_RTPRIO, 0},
 	};
 
 	for (size_t i = 0; i < COUNT(limits); i++) {
@@ -68,7 +66,15 @@ int confine_drop_capabilities(void)
 	return (int)syscall(SYS_capset, &header, none);
 }
 
-static int become_user(uid_t uid)
+int confine_empty_bounding_set(void)
+{
+	for (int capability = 0; prctl(PR_CAPBSET_READ, capability) >= 0; capability++)
+		if (prctl(PR_CAPBSET_DROP, capability) < 0)
+			return -1;
+	return 0;
+}
+
+int confine_become_user(uid_t uid)
 {
 	if (setresgid(uid, uid, uid) < 0 || setresuid(uid, uid, uid) < 0 || confine_drop_capabilities() < 0)
 		return -1;
@@ -83,7 +89,7 @@ int confine(const struct launch *launch, const struct fds *fds, struct error *er
 
 	if (unshare(CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS) < 0)
 		return error_set(err, errno, "create namespaces");
-	if (sethostname(HOSTNAME, strlen(HOSTNAME)) < 0 || raise_loopback() < 0)
+	if (sethostname(SANDBOX_HOSTNAME, strlen(SANDBOX_HOSTNAME)) < 0 || raise_loopback() < 0)
 		return error_set(err, errno, "set up the sandbox's network");
 	if (mounts_make_private_dirs(launch, err) < 0 || mounts_proc(err) < 0)
 		return -1;
@@ -91,7 +97,7 @@ int confine(const struct launch *launch, const struct fds *fds, struct error *er
 	if (confine_join_cgroup(&fds->at[LAUNCH_FD_CGROUP], MESSAGE_FDS - LAUNCH_FD_CGROUP) < 0 ||
 	    unshare(CLONE_NEWCGROUP) < 0)
 		return error_set(err, errno, "join the job's cgroup");
-	if (set_limits() < 0 || become_user(launch->uid) < 0 || chdir(SANDBOX_WORK_DIR) < 0)
+	if (set_limits() < 0 || confine_become_user(launch->uid) < 0 || chdir(SANDBOX_WORK_DIR) < 0)
 		return error_set(err, errno, "drop privileges");
 	/* The allow-list and no_new_privs came from the spawner. This takes away the calls used above. */
 	if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter) < 0)

@@ -30,6 +30,8 @@ int distrust_step(const struct config *config, struct step_spec *spec, struct fd
 		spec->start = START_EXEC;
 		close_fd(&fds->at[STEP_FD_LINK]);
 	}
+	if (spec->gpu && spec->isolation == ISOLATION_GVISOR)
+		return error_set(err, 0, "gVisor's sandboxes have no GPU");
 	if (spec->language >= config->languages.count || spec->start >= START_COUNT ||
 	    spec->collect > COLLECT_WORK_DIR || spec->isolation >= ISOLATION_COUNT ||
 	    (fds->at[STEP_FD_TAP] >= 0 && !distrust_is_unix_socket(fds->at[STEP_FD_TAP], SOCK_SEQPACKET)) ||

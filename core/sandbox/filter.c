@@ -58,6 +58,9 @@ static const char program_calls[] =
 static const char setup_calls[] =
 	"mount mount_setattr move_mount open_tree pivot_root seccomp sethostname setns umount2 unshare";
 
+/* For runsc on the host, never for a program. Its kernel and its gofer then load narrow filters of their own. */
+static const char runsc_calls[] = "chroot ptrace";
+
 static const uint64_t namespace_flags[] = {CLONE_NEWNS,   CLONE_NEWCGROUP, CLONE_NEWUTS, CLONE_NEWIPC,
 					   CLONE_NEWUSER, CLONE_NEWPID,    CLONE_NEWNET};
 
@@ -99,7 +102,7 @@ static int add_calls(scmp_filter_ctx filter, uint32_t action, const char *names)
 	return status;
 }
 
-static int load_allow_list(scmp_filter_ctx filter)
+static int add_allow_list(scmp_filter_ctx filter)
 {
 	int status = seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2);
 
@@ -113,25 +116,31 @@ static int load_allow_list(scmp_filter_ctx filter)
 		status = seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, argument_rules[i].call,
 						argument_rules[i].third == ANY ? 1 : 2, tests);
 	}
-	return status ?: seccomp_load(filter);
+	return status;
+}
+
+static int export_filter(scmp_filter_ctx filter, struct sock_filter *program, size_t room, unsigned short *length)
+{
+	auto_close int fd = memfd_create("filter", MFD_CLOEXEC);
+	int status = fd < 0 ? -errno : seccomp_export_bpf(filter, fd);
+
+	if (status)
+		return status;
+	ssize_t size = pread(fd, program, room, 0);
+
+	*length = (unsigned short)((size_t)size / sizeof *program);
+	return size > 0 && (size_t)size < room ? 0 : -E2BIG;
 }
 
 static int export_job_filter(scmp_filter_ctx filter, struct job_filter *out)
 {
-	auto_close int fd = memfd_create("filter", MFD_CLOEXEC);
-	int status = fd < 0 ? -errno : seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
+	int status = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
 
 	status = status ?: add_calls(filter, SCMP_ACT_ERRNO(ENOSYS), setup_calls);
 	for (size_t i = 0; status == 0 && i < COUNT(namespace_flags); i++)
 		status = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(clone), 1,
 					  SCMP_A0(SCMP_CMP_MASKED_EQ, namespace_flags[i], namespace_flags[i]));
-	status = status ?: seccomp_export_bpf(filter, fd);
-	if (status)
-		return status;
-	ssize_t size = pread(fd, out->program, sizeof out->program, 0);
-
-	out->length = (unsigned short)((size_t)size / sizeof out->program[0]);
-	return size > 0 && (size_t)size < sizeof out->program ? 0 : -E2BIG;
+	return status ?: export_filter(filter, out->program, sizeof out->program, &out->length);
 }
 
 int filter_install(struct job_filter *job_filter, struct error *err)
@@ -139,8 +148,21 @@ int filter_install(struct job_filter *job_filter, struct error *err)
 	scmp_filter_ctx allow = seccomp_init(SCMP_ACT_ERRNO(ENOSYS)), deny = seccomp_init(SCMP_ACT_ALLOW);
 	int status = allow && deny ? export_job_filter(deny, job_filter) : -ENOSYS;
 
-	status = status ?: load_allow_list(allow);
+	status = status ?: add_allow_list(allow);
+	status = status ?: seccomp_load(allow);
 	seccomp_release(allow);
 	seccomp_release(deny);
 	return status ? error_set(err, -status, "install the seccomp filter") : 0;
+}
+
+int filter_install_for_runsc(struct allow_list *for_guest, struct error *err)
+{
+	scmp_filter_ctx allow = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
+	int status = allow ? add_allow_list(allow) : -ENOSYS;
+
+	status = status ?: export_filter(allow, for_guest->program, sizeof for_guest->program, &for_guest->length);
+	status = status ?: add_calls(allow, SCMP_ACT_ALLOW, runsc_calls);
+	status = status ?: seccomp_load(allow);
+	seccomp_release(allow);
+	return status ? error_set(err, -status, "install runsc's seccomp filter") : 0;
 }

@@ -3,6 +3,7 @@
 #include "core/base/io.h"
 #include "core/base/scope.h"
 #include "core/sandbox/filter.h"
+#include "core/sandbox/launcher.h"
 
 #include <fcntl.h>
 #include <grp.h>
@@ -54,9 +55,8 @@ static int limit_descendants(struct host *host, struct error *err)
 {
 	(void)host;
 	umask(022);
-	for (int capability = 0; prctl(PR_CAPBSET_READ, capability) >= 0; capability++)
-		if (prctl(PR_CAPBSET_DROP, capability) < 0)
-			return error_set(err, errno, "empty the bounding set");
+	if (confine_empty_bounding_set() < 0)
+		return error_set(err, errno, "empty the bounding set");
 	return setgroups(0, NULL) < 0 ? error_set(err, errno, "setgroups") : 0;
 }
 
@@ -76,10 +76,11 @@ static const struct {
 	int (*enable)(struct host *host, struct error *err);
 } protections[] = {
 	{"kernel", "Use Linux 5.12 or later, built with CONFIG_SCHED_INFO", check_kernel},
-	{"namespaces", "Run as root with CAP_SYS_ADMIN; in a container, use --privileged", leave_network},
+	{"namespaces", "Run as root with CAP_SYS_ADMIN; in a container, see docs/install.md", leave_network},
 	{"cgroups", "Give the service a writable cgroup, and end any process stuck in it", open_cgroups},
 	{"stack", "Raise the hard limit (ulimit -Hs unlimited, or LimitSTACK=infinity)", unlimit_stack},
 	{"capabilities", "Run as root with CAP_SETPCAP, CAP_SETUID and CAP_SETGID", limit_descendants},
+	{"gVisor", "Allow the service more processes, or leave the setting runsc empty", launcher_start},
 	{"seccomp", "Use a kernel built with CONFIG_SECCOMP_FILTER", install_filter},
 };
 
@@ -104,7 +105,7 @@ int host_prepare(struct host *host, const struct config *config, struct error *e
 {
 	struct error cause;
 
-	*host = (struct host){.config = config};
+	*host = (struct host){.config = config, .launcher_fd = -1};
 	if (*config->instance.problem.text) {
 		*err = config->instance.problem;
 		return -1;

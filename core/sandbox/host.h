@@ -10,6 +10,8 @@ struct host {
 	struct group_parent groups;
 	struct job_filter filter;
 	int64_t filter_count; /* seccomp filters on the spawner; a program must have more */
+	pid_t launcher;       /* gVisor's; 0 if the tier is switched off */
+	int launcher_fd;
 };
 
 /* Checks each protection and turns it on for this process's descendants. The error says how to fix the host. */

@@ -39,10 +39,7 @@ static int keep_capabilities_across_exec(void)
 	for (size_t i = 0; i < COUNT(capabilities); i++)
 		if (prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, capabilities[i], 0, 0) < 0)
 			return -1;
-	for (int capability = 0; prctl(PR_CAPBSET_READ, capability) >= 0; capability++)
-		if (prctl(PR_CAPBSET_DROP, capability) < 0)
-			return -1;
-	return 0;
+	return confine_empty_bounding_set();
 }
 
 /* Python sets up sys.stdout by what the descriptor is, so it must see pipes, as a job's would. */

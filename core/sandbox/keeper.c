@@ -2,6 +2,7 @@
 
 #include "core/base/log.h"
 #include "core/base/scope.h"
+#include "core/sandbox/gvisor.h"
 #include "core/sandbox/resident.h"
 
 /* A warm interpreter that fails is never the job's problem: nothing has been released yet, so start again. */
@@ -26,12 +27,12 @@ static int hand_over(struct keeper *keeper, int parcel_fd, int64_t input_bytes, 
 	auto_fds struct fds job = FDS_NONE;
 
 	keeper->streams.input_bytes = input_bytes;
-	if (streams_open(&keeper->streams, parcel_fd, box->uid, &job, err) < 0)
+	if (streams_open(&keeper->streams, parcel_fd, box->in_gvisor ? 0 : box->uid, &job, err) < 0)
 		return -1;
 	job.at[JOB_FD_LINK] = take_fd(&step->at[STEP_FD_LINK]);
 	job.at[JOB_FD_ARTEFACT] = take_fd(&step->at[STEP_FD_ARTEFACT]);
 	job.at[JOB_FD_PARCEL] = parcel_fd;
-	int sent = message_send(box->setup_fd, &message, sizeof message, &job);
+	int sent = gvisor_lend(box, &job) < 0 ? -1 : message_send(box->setup_fd, &message, sizeof message, &job);
 
 	job.at[JOB_FD_PARCEL] = -1;
 	return sent < 0 ? error_set(err, errno, "hand the job to the sandbox") : box_await(box, SETUP_UNPACKED, err);

@@ -47,10 +47,20 @@ static bool program_ended(pid_t program, struct exit_message *message)
 	}
 }
 
+static sigset_t only_child_signal(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGCHLD);
+	return set;
+}
+
 /* When this returns, the kernel kills everything else in the PID namespace. It may be sharing a running caller's
  * memory, so it allocates nothing and changes credentials by raw calls. */
-static int watch_program(pid_t program, int status_fd, uid_t uid, const sigset_t *child_signal)
+int launch_watch_program(pid_t program, int status_fd, uid_t uid)
 {
+	sigset_t child_signal = only_child_signal();
 	struct exit_message message = {0};
 	struct signalfd_siginfo unused;
 
@@ -60,7 +70,7 @@ static int watch_program(pid_t program, int status_fd, uid_t uid, const sigset_t
 	if (syscall(SYS_setresgid, uid, uid, uid) < 0 || syscall(SYS_setresuid, uid, uid, uid) < 0 ||
 	    confine_drop_capabilities() < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
 		return 1;
-	struct pollfd watched[] = {{status_fd, POLLIN, 0}, {signalfd(-1, child_signal, 0), POLLIN, 0}};
+	struct pollfd watched[] = {{status_fd, POLLIN, 0}, {signalfd(-1, &child_signal, 0), POLLIN, 0}};
 
 	while (!program_ended(program, &message))
 		if (watched[1].fd < 0 || poll(watched, 2, -1) < 0 || watched[0].revents ||
@@ -71,17 +81,20 @@ static int watch_program(pid_t program, int status_fd, uid_t uid, const sigset_t
 	return 0;
 }
 
-static int init_main(void *argument)
+pid_t launch_fork_program(void)
 {
-	struct init_space *space = argument;
-	sigset_t child_signal;
+	sigset_t child_signal = only_child_signal();
 
-	sigemptyset(&child_signal);
-	sigaddset(&child_signal, SIGCHLD);
 	sigprocmask(SIG_SETMASK, &child_signal, NULL);
 	signal(SIGCHLD, SIG_DFL);
 	/* The program gets a process group of the sandbox's own, and may still start a session. */
-	pid_t program = setpgid(0, 0) < 0 ? -1 : fork();
+	return getpgrp() != getpid() && setpgid(0, 0) < 0 ? -1 : fork();
+}
+
+static int init_main(void *argument)
+{
+	struct init_space *space = argument;
+	pid_t program = launch_fork_program();
 
 	/* The program carries on from the copy of the caller's stack, as a plain child of the caller would. */
 	if (program == 0)
@@ -91,18 +104,17 @@ static int init_main(void *argument)
 
 	__atomic_store_n(&space->forking, 0, __ATOMIC_RELEASE);
 	syscall(SYS_futex, &space->forking, FUTEX_WAKE, 1, NULL, NULL, 0);
-	return program < 0 ? 1 : watch_program(program, status_fd, uid, &child_signal);
+	return program < 0 ? 1 : launch_watch_program(program, status_fd, uid);
 }
 
-static _Noreturn void fail(int setup_fd, const struct error *err)
+void launch_fail(int setup_fd, const struct error *err)
 {
 	message_send(setup_fd, &(struct setup_message){.stage = SETUP_FAILED, .error = *err},
 		     sizeof(struct setup_message), NULL);
 	_exit(1);
 }
 
-/* Reports a stage and waits for the keeper to grant the next. */
-static int64_t await_keeper(int setup_fd, enum setup_stage done, struct fds *fds)
+int64_t launch_await_keeper(int setup_fd, enum setup_stage done, struct fds *fds)
 {
 	struct setup_message message = {.stage = done};
 
@@ -131,24 +143,31 @@ static void meet_partner(void)
 		recv(JOB_FD_LINK, &ready, 1, 0);
 }
 
-static void become_program(const struct launch *launch, const struct fds *fds, struct program *program)
+void launch_take_job(struct program *program)
 {
 	struct error err;
 	struct fds job;
 
-	*program = (struct program){.setup_fd = fds->at[LAUNCH_FD_SETUP]};
-	if (confine(launch, fds, &err) < 0)
-		fail(program->setup_fd, &err);
 	/* What arrives next takes the lowest free numbers in order, so no dup2() above overwrites one still needed. */
 	io_close_others(&program->setup_fd, 1);
-	int64_t offset = await_keeper(program->setup_fd, SETUP_CONFINED, &job);
+	int64_t offset = launch_await_keeper(program->setup_fd, SETUP_CONFINED, &job);
 
 	if ((job.at[JOB_FD_ARTEFACT] >= 0 && unpack(job.at[JOB_FD_ARTEFACT], 0, NULL, &err) < 0) ||
 	    unpack(job.at[JOB_FD_PARCEL], offset, program, &err) < 0 || install_streams(&job, program, &err) < 0)
-		fail(program->setup_fd, &err);
+		launch_fail(program->setup_fd, &err);
 	if (job.at[JOB_FD_LINK] >= 0)
 		meet_partner();
-	await_keeper(program->setup_fd, SETUP_UNPACKED, NULL);
+	launch_await_keeper(program->setup_fd, SETUP_UNPACKED, NULL);
+}
+
+static void become_program(const struct launch *launch, const struct fds *fds, struct program *program)
+{
+	struct error err;
+
+	*program = (struct program){.setup_fd = fds->at[LAUNCH_FD_SETUP]};
+	if (confine(launch, fds, &err) < 0)
+		launch_fail(program->setup_fd, &err);
+	launch_take_job(program);
 }
 
 pid_t launch_sandbox(const struct launch *launch, const struct fds *fds, bool share_memory, struct program *program)
@@ -210,5 +229,5 @@ void program_exec(const struct program *program)
 		io_write_all(STDERR_FILENO, err.text, strlen(err.text));
 		_exit(126);
 	}
-	fail(program->setup_fd, &err);
+	launch_fail(program->setup_fd, &err);
 }

@@ -9,6 +9,8 @@
 #include <linux/filter.h>
 #include <stdint.h>
 
+#define SANDBOX_HOSTNAME "sandbox"
+#define SANDBOX_DESCRIPTORS 4096
 #define SANDBOX_SCRATCH_DIR "/proctor/scratch"
 #define WRITABLE_DIRS_SIZE 288
 
@@ -77,9 +79,20 @@ pid_t launch_sandbox(const struct launch *launch, const struct fds *fds, bool sh
 /* A program without arguments exits with 0: it exists only for its files. */
 _Noreturn void program_exec(const struct program *program);
 
+/* The steps of launch_sandbox() in init, which the gVisor tier shares. */
+pid_t launch_fork_program(void);
+int launch_watch_program(pid_t program, int status_fd, uid_t uid);
+
+/* Reports a stage and waits for the keeper to grant the next. Returns the parcel's offset. */
+int64_t launch_await_keeper(int setup_fd, enum setup_stage done, struct fds *fds);
+_Noreturn void launch_fail(int setup_fd, const struct error *err);
+
 /* The steps of launch_sandbox(), in the program's process. */
+void launch_take_job(struct program *program);
 int confine(const struct launch *launch, const struct fds *fds, struct error *err);
+int confine_become_user(uid_t uid);
 int confine_drop_capabilities(void);
+int confine_empty_bounding_set(void);
 int confine_join_cgroup(const int *attach_fds, size_t count);
 int mounts_make_private_dirs(const struct launch *launch, struct error *err);
 int mounts_proc(struct error *err);

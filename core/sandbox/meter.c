@@ -6,6 +6,11 @@
 
 #include <stdio.h>
 
+/* Under gVisor one system call passes through several tasks in turn, so their waits are rarely for each other. This
+ * many times the CPU time is the most that gets the benefit of that doubt, and so the most sleep that a program can
+ * hide. */
+#define RELAY_TASKS 4
+
 /* What the tasks did since the last sample. */
 struct interval {
 	int64_t ran_us, waited_us;
@@ -45,6 +50,7 @@ static struct interval update_tasks(struct meter *meter, const pid_t *tids, size
 {
 	struct task_times current[METER_TASKS];
 	struct interval interval = {0};
+	int64_t doubtful_us = 0;
 	size_t found = 0;
 
 	for (size_t i = 0; i < count; i++) {
@@ -61,22 +67,40 @@ static struct interval update_tasks(struct meter *meter, const pid_t *tids, size
 
 		interval.ran_us += ran_us;
 		/* It may have been waiting for the job's other tasks for as long as they ran. */
-		interval.waited_us += max64(0, waited_us - max64(0, cpu_us - ran_us));
+		int64_t own_us = min64(waited_us, max64(0, cpu_us - ran_us));
+
+		doubtful_us += own_us;
+		interval.waited_us += waited_us - own_us;
 		interval.longest_us = max64(interval.longest_us, before.tid ? ran_us + waited_us : 0);
 	}
+	if (!meter->program)
+		interval.waited_us += min64(doubtful_us, RELAY_TASKS * cpu_us);
 	memcpy(meter->tasks, current, found * sizeof current[0]);
 	meter->task_count = found;
 	return interval;
 }
 
+/* Most jobs have one task, which is known without a list. */
+static size_t list_tasks(const struct meter *meter, bool program_only, pid_t tids[METER_TASKS])
+{
+	const struct job_group *group = meter->group;
+
+	tids[0] = meter->program;
+	if (meter->program && (program_only || group_number(group, CONTROLLER_PIDS, "pids.current", "") <= 1))
+		return 1;
+	return group_list(group, group->parent->backend->threads_file, tids, METER_TASKS);
+}
+
 int meter_start(struct meter *meter, const struct job_group *group, int proc_fd, pid_t program, int64_t cpus)
 {
+	pid_t tids[METER_TASKS];
+
 	memset(meter, 0, offsetof(struct meter, tasks));
 	meter->group = group;
 	meter->proc_fd = proc_fd;
 	meter->program = program;
 	meter->cpus = cpus;
-	update_tasks(meter, &program, 1, 0);
+	update_tasks(meter, tids, list_tasks(meter, true, tids), 0);
 	meter->group_start_us = group->parent->backend->cpu_us(group);
 	meter->sampled_us = clock_now_us();
 	return meter->group_start_us < 0 || !meter->task_count ? -1 : 0;
@@ -94,13 +118,11 @@ int meter_sample(struct meter *meter, int64_t now_us, bool ended)
 {
 	const struct job_group *group = meter->group;
 	int64_t total_us = group->parent->backend->cpu_us(group);
-	pid_t tids[METER_TASKS] = {meter->program};
-	size_t count = 1;
+	pid_t tids[METER_TASKS];
 
 	if (total_us < 0)
 		return -1;
-	if (!ended && group_number(group, CONTROLLER_PIDS, "pids.current", "") > 1)
-		count = group_list(group, group->parent->backend->threads_file, tids, COUNT(tids));
+	size_t count = list_tasks(meter, ended, tids);
 	int64_t cpu_us = total_us - meter->group_start_us - meter->cpu_us,
 		wall_us = max64(0, now_us - meter->sampled_us);
 	bool runnable = !ended && any_runnable(meter, tids, count);

@@ -14,7 +14,7 @@ struct task_times {
 struct meter {
 	const struct job_group *group;
 	int proc_fd;
-	pid_t program;
+	pid_t program; /* 0 under gVisor, whose tasks all work for the program */
 	int64_t cpus;
 
 	int64_t cpu_us, slept_us, waited_us, credit_us, own_waited_us;

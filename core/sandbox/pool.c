@@ -23,7 +23,7 @@ static struct warm_entry *make_room(struct pool *pool, int64_t now_us)
 	struct warm_entry *unused = NULL, *oldest = NULL;
 	int64_t serving = 0;
 
-	for (struct warm_entry *entry = &pool->entries[UID_SLICES - 1]; entry > pool->entries; entry--) {
+	for (struct warm_entry *entry = &pool->entries[COUNT(pool->entries) - 1]; entry > pool->entries; entry--) {
 		serving += is_serving(entry);
 		if (!entry->keeper)
 			unused = entry;
@@ -81,11 +81,12 @@ void pool_assign(struct pool *pool, unsigned slot, struct box_plan *plan)
 				    .used_us = clock_now_us()};
 	struct warm_entry *found = NULL;
 
-	if (spec->start == START_EXEC || spec->gpu || !config->warm_python ||
+	if (spec->start == START_EXEC || spec->isolation != ISOLATION_NAMESPACES || spec->gpu || !config->warm_python ||
 	    !*config->languages.at[spec->language].warm ||
 	    wanted.used_us < pool->broken_until_us[spec->language][spec->start])
 		return;
-	for (struct warm_entry *entry = pool->entries; !found && entry < pool->entries + UID_SLICES; entry++) {
+	for (struct warm_entry *entry = pool->entries; !found && entry < pool->entries + COUNT(pool->entries);
+	     entry++) {
 		if (is_serving(entry) && entry->jobs >= config->warm_max_jobs)
 			close_fd(&entry->fd);
 		if (is_serving(entry) && entry->account == wanted.account && entry->language == wanted.language &&
@@ -102,7 +103,7 @@ void pool_assign(struct pool *pool, unsigned slot, struct box_plan *plan)
 
 void pool_reaped(struct pool *pool, pid_t child, int status)
 {
-	for (struct warm_entry *entry = pool->entries; entry < pool->entries + UID_SLICES; entry++) {
+	for (struct warm_entry *entry = pool->entries; entry < pool->entries + COUNT(pool->entries); entry++) {
 		if (entry->keeper != child)
 			continue;
 		if (WIFEXITED(status) && WEXITSTATUS(status))
@@ -125,7 +126,7 @@ void pool_trim(struct pool *pool)
 {
 	int64_t idle_before_us = clock_now_us() - pool->host->config->warm_idle_seconds * SECOND_US;
 
-	for (struct warm_entry *entry = pool->entries; entry < pool->entries + UID_SLICES; entry++)
+	for (struct warm_entry *entry = pool->entries; entry < pool->entries + COUNT(pool->entries); entry++)
 		if (is_serving(entry) && entry->used_us < idle_before_us)
 			close_fd(&entry->fd);
 }

@@ -14,7 +14,7 @@ struct warm_entry {
 
 struct pool {
 	const struct host *host;
-	struct warm_entry entries[UID_SLICES]; /* by slice; the first is never used */
+	struct warm_entry entries[GVISOR_SLICE]; /* by slice; the first is never used */
 	int64_t broken_until_us[LANGUAGE_MAX][START_COUNT];
 };
 

@@ -13,7 +13,8 @@
 
 #define SANDBOX_SLOTS 1023
 #define UIDS_PER_SLICE (SANDBOX_SLOTS + 1) /* a slice's first uid is its inits' */
-#define UID_SLICES 64                      /* one for plain exec, the rest for warm interpreters */
+#define UID_SLICES 64                      /* one for plain exec, one for gVisor, the rest for warm interpreters */
+#define GVISOR_SLICE (UID_SLICES - 1)
 #define UIDS_PER_INSTANCE (UIDS_PER_SLICE * UID_SLICES)
 
 enum step_start {
@@ -30,12 +31,6 @@ enum step_collect {
 	COLLECT_NOTHING,
 	COLLECT_LISTED,
 	COLLECT_WORK_DIR,
-};
-
-enum isolation {
-	ISOLATION_NAMESPACES,
-	ISOLATION_GVISOR,
-	ISOLATION_COUNT,
 };
 
 struct step_spec {

@@ -7,6 +7,7 @@
 #include "core/job/parcel.h"
 #include "core/sandbox/collect.h"
 #include "core/sandbox/distrust.h"
+#include "core/sandbox/gvisor.h"
 
 #include <sys/socket.h>
 
@@ -61,7 +62,7 @@ static int call(struct keeper *keeper, struct fds *step, struct error *err)
 	}
 	if (keeper->report.end != STEP_NOT_RUN)
 		return 0;
-	if (keeper->backend->freeze(group, false) < 0)
+	if (gvisor_lend(&keeper->box, &parcel) < 0 || keeper->backend->freeze(group, false) < 0)
 		return error_set(err, errno, "wake the session");
 	/* An agent that does not take this has been killed or stopped, and the watch sees to that. */
 	if (poll(&(struct pollfd){keeper->agent_fd, POLLOUT, 0}, 1, 0) == 1)
@@ -90,8 +91,9 @@ static int run_call(struct keeper *keeper, struct fds *step, struct error *err)
 	    watch_conclude(keeper, status, step->at[STEP_FD_PARCEL], err) < 0)
 		return -1;
 	/* The kernel's peak is that of the sandbox's whole life. */
-	if (report->memory_bytes <= old_peak_bytes)
-		report->memory_bytes = max64(keeper->sampled_peak_bytes, held_bytes);
+	if (report->memory_bytes <= group_jobs_share(&keeper->box.group, old_peak_bytes))
+		report->memory_bytes =
+			group_jobs_share(&keeper->box.group, max64(keeper->sampled_peak_bytes, held_bytes));
 	report->parked = status == 0 && can_go_on(keeper);
 	report->parked_bytes = report->parked ? held_bytes : 0;
 	return 0;
@@ -112,6 +114,8 @@ static bool await_call(struct keeper *keeper, struct fds *step)
 		if (keeper->abandoned || order.kind == ORDER_EVICT)
 			return false;
 	}
+	if (order.spec.isolation != keeper->spec.isolation)
+		return false;
 	keeper->spec = order.spec;
 	keeper->abandoned = distrust_step(keeper->config, &keeper->spec, step, &(struct error){0}) < 0;
 	return !keeper->abandoned;

@@ -5,7 +5,7 @@
 #include "core/base/io.h"
 #include "core/base/scope.h"
 #include "core/config/toolchain.h"
-#include "core/sandbox/launch.h"
+#include "core/sandbox/runsc.h"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -30,6 +30,7 @@ static const struct {
 } links[] = {
 	{"etc/passwd", SANDBOX_SCRATCH_DIR "/passwd"},
 	{"etc/group", SANDBOX_SCRATCH_DIR "/group"},
+	{"etc/ld.so.preload", GUEST_PRELOAD_PATH},
 	{"dev/fd", "/proc/self/fd"},
 	{"dev/stdin", "/proc/self/fd/0"},
 	{"dev/stdout", "/proc/self/fd/1"},
@@ -168,6 +169,8 @@ static int add_skeleton(const struct config *config)
 	int status = make_file(&SANDBOX_WARM_SHIM[1], asset_get("warm.so"));
 
 	status = status ?: make_file(&AGENT_PATH[1], asset_get("agent"));
+	status = status ?: make_file(&GUEST_PATH[1], asset_get("guest"));
+	status = status ?: make_file(&GUEST_STATX_PATH[1], asset_get("statx.so"));
 	for (size_t i = 0; status == 0 && i < COUNT(files); i++)
 		status = make_file(files[i].path, bytes_of(files[i].content));
 	for (size_t i = 0; status == 0 && i < COUNT(links); i++)
@@ -178,8 +181,8 @@ static int add_skeleton(const struct config *config)
 		snprintf(path, sizeof path, "." SANDBOX_ASSET_DIR "/%s", asset->name + strlen(SANDBOX_ASSET_PREFIX));
 		status = make_file(path, asset->content);
 	}
-	snprintf(directories, sizeof directories, "/proc " SANDBOX_SCRATCH_DIR " " SANDBOX_WRITABLE_DIRS " %s",
-		 config->writable_dirs);
+	snprintf(directories, sizeof directories,
+		 "/proc " RUNSC_DIR " " SANDBOX_SCRATCH_DIR " " SANDBOX_WRITABLE_DIRS " %s", config->writable_dirs);
 	for (struct bytes rest = bytes_of(directories); status == 0 && bytes_next_word(&rest, &word);) {
 		snprintf(path, sizeof path, ".%.*s", (int)word.size, word.data);
 		status = make_directory(path);

@@ -76,6 +76,7 @@ static int start_keeper(struct spawner *spawner, struct step_spec *spec, struct 
 	if (keeper == 0) {
 		int keep[] = {plan.root_fd,
 			      plan.warm_fd,
+			      spec->isolation == ISOLATION_GVISOR ? host->launcher_fd : -1,
 			      fds->at[STEP_FD_CONTROL],
 			      fds->at[STEP_FD_PARCEL],
 			      fds->at[STEP_FD_ARTEFACT],
@@ -127,6 +128,9 @@ static void reap(struct spawner *spawner)
 
 		while (slot < spawner->slots + SANDBOX_SLOTS && slot->keeper != child)
 			slot++;
+		/* Only a new spawner can fork another. */
+		if (child == spawner->host.launcher)
+			_exit(1);
 		if (slot == spawner->slots + SANDBOX_SLOTS) {
 			pool_reaped(&spawner->pool, child, status);
 		} else if (status == 0) {
@@ -194,7 +198,7 @@ static int prepare(struct spawner *spawner, const struct config *config, struct 
 	if (try_sandbox(spawner, &cause) < 0)
 		return error_set(err, 0,
 				 "trial sandbox: %.220s. Run as root, on a kernel with CONFIG_CFS_BANDWIDTH; in a "
-				 "container, use --privileged",
+				 "container, see docs/install.md",
 				 cause.text);
 	return 0;
 }

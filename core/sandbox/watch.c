@@ -5,6 +5,7 @@
 #include "core/base/scope.h"
 #include "core/config/toolchain.h"
 #include "core/sandbox/collect.h"
+#include "core/sandbox/gvisor.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -103,6 +104,8 @@ static int end_with(struct keeper *keeper, int code, int64_t ended_us, struct er
 {
 	int64_t slept_before_us = keeper->meter.slept_us;
 
+	if (gvisor_is_damaged(&keeper->box))
+		return error_set(err, 0, "a part of gVisor died");
 	credit_pipe_waits(keeper, false);
 	if (meter_sample(&keeper->meter, ended_us, true) < 0)
 		return error_set(err, errno, "read the sandbox's CPU time");
@@ -128,6 +131,9 @@ static int take_exit(struct keeper *keeper, struct error *err)
 		return error_set(err, 0, "the sandbox's init died");
 	if (poll(&setup, 1, 0) == 1 && message_receive(setup.fd, &failure, sizeof failure, NULL, NULL) == 1)
 		return error_set(err, 0, "%.*s", (int)sizeof failure.error.text - 1, failure.error.text);
+	/* gVisor's clock is its own. */
+	if (keeper->box.in_gvisor)
+		message.ended_us = INT64_MAX;
 	return end_with(keeper, message.code, min64(max64(0, message.ended_us), clock_now_us()), err);
 }
 
@@ -228,6 +234,7 @@ int watch_conclude(struct keeper *keeper, int status, int parcel_fd, struct erro
 		watch_stop(keeper, STEP_OUTPUT_LIMIT);
 	report->time_us = keeper->meter.group ? meter_time_us(&keeper->meter) : 0;
 	report->cpu_us = keeper->meter.cpu_us;
-	report->memory_bytes = group_number(group, CONTROLLER_MEMORY, keeper->backend->peak_file, "");
+	report->memory_bytes =
+		group_jobs_share(group, group_number(group, CONTROLLER_MEMORY, keeper->backend->peak_file, ""));
 	return collect(keeper, parcel_fd, err);
 }

@@ -3,10 +3,18 @@
 #include "core/base/clock.h"
 #include "core/base/scope.h"
 #include "core/config/option.h"
+#include "core/job/isolation.h"
 #include "fcgi/cli/cli.h"
 #include "store/billing.h"
 
 #include <stdio.h>
+
+static int check_isolation(const char *value, struct error *err)
+{
+	return isolation_parse(value) < ISOLATION_COUNT
+		       ? 0
+		       : error_set(err, 0, "must be namespaces or gvisor, not '%s'", value);
+}
 
 static const struct option_spec account_options[] = {
 	{OPTION(struct account, disabled, FLAG)},
@@ -19,6 +27,7 @@ static const struct option_spec account_options[] = {
 	{OPTION(struct account, max_monthly_executions, NUMBER), .max = 1000000000000},
 	{OPTION(struct account, max_monthly_spend_micros, NUMBER), .max = MOST_MICROS},
 	{OPTION(struct account, prepaid, FLAG)},
+	{OPTION(struct account, isolation, TEXT), .check = check_isolation},
 	{0},
 };
 
@@ -108,6 +117,8 @@ static int show_account(struct invocation *call, struct error *err)
 
 		if (spec->type == OPTION_FLAG)
 			printf("%s=%s\n", spec->name, *(const bool *)value ? "true" : "false");
+		else if (spec->type == OPTION_TEXT)
+			printf("%s=%s\n", spec->name, (const char *)value);
 		else
 			printf("%s=%lld\n", spec->name, (long long)*(const int64_t *)value);
 	}

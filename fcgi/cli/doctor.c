@@ -1,7 +1,7 @@
 /* `proctor doctor` believes only what it sees: it starts an engine of its own and looks from inside a sandbox. */
 #include "core/base/clock.h"
 #include "core/base/scope.h"
-#include "core/job/claim.h"
+#include "core/job/isolation.h"
 #include "fcgi/cli/cli.h"
 #include "fcgi/cli/runtime.h"
 #include "fcgi/serve/engine.h"
@@ -41,7 +41,7 @@ static int check_protections(const struct config *config)
 	struct error err;
 	int failures = 0;
 
-	if (claim_open(&claim, config, 0, 0, "doctor", &err) != CLAIM_GRANTED) {
+	if (claim_open(&claim, config, 0, 0, ISOLATION_NAMESPACES, "doctor", &err) != CLAIM_GRANTED) {
 		report("FAILED", "isolation", err.text);
 		return 1;
 	}
@@ -67,6 +67,15 @@ static int check_protections(const struct config *config)
 	return failures;
 }
 
+/* Only the accounts that are set to it need it. */
+static void check_gvisor(const struct config *config)
+{
+	struct error err;
+	bool available = isolation_check(config, ISOLATION_GVISOR, &err) == CLAIM_GRANTED;
+
+	report(available ? "ok" : "warning", "isolation=gvisor", available ? config->runsc : err.text);
+}
+
 static int doctor(struct invocation *call, struct error *err)
 {
 	struct engine engine;
@@ -78,6 +87,8 @@ static int doctor(struct invocation *call, struct error *err)
 		report(has_nginx ? "ok" : "warning", "nginx",
 		       has_nginx ? call->config->nginx : "not found; run: apt-get install nginx");
 		failures = check_protections(call->config);
+		if (!failures)
+			check_gvisor(call->config);
 		failures = failures ? failures : runtime_report(call->config);
 	}
 	engine_close(&engine);

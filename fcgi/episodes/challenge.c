@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 #include "core/base/scope.h"
 #include "core/config/toolchain.h"
+#include "core/job/isolation.h"
 #include "fcgi/http/budget.h"
 #include "fcgi/http/json.h"
 #include "fcgi/http/reply.h"
@@ -200,25 +201,28 @@ bool challenge_load(struct request *request, struct bytes name, json_object **bo
 	return found > 0;
 }
 
-bool sandboxes_are_available(const struct config *config, struct error *why)
+bool sandboxes_are_available(const struct request *request, struct error *why)
 {
 	struct service_status status;
 
-	if (service_status(config, "", &status, why) < 0)
+	if (service_status(request->config, "", &status, why) < 0)
 		return false;
 	*why = status.problem;
-	return status.ready;
+	/* A trial that is only waiting its turn is no reason to refuse work that will wait too. */
+	return status.ready && isolation_check(request->config, isolation_parse(request->caller.account.isolation),
+					       why) != CLAIM_UNAVAILABLE;
 }
 
-bool challenge_is_available(const struct config *config, const struct challenge *challenge, struct error *why)
+bool challenge_is_available(const struct request *request, const struct challenge *challenge, struct error *why)
 {
+	const struct config *config = request->config;
 	const struct judge_task *task = &challenge->problem.task;
 	struct toolchain toolchain;
 
 	return !task->program.language ||
 	       (toolchain_find(config, task->program.language, &toolchain, why) == 0 &&
 		(!task->checker.language || toolchain_find(config, task->checker.language, &toolchain, why) == 0) &&
-		sandboxes_are_available(config, why));
+		sandboxes_are_available(request, why));
 }
 
 struct use {

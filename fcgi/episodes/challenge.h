@@ -24,8 +24,8 @@ void challenge_free(struct challenge *challenge);
 bool challenge_load(struct request *request, struct bytes name, json_object **body);
 
 /* Whether its runtime and its checker's are installed, and sandboxes can start. *why names the fix. */
-bool challenge_is_available(const struct config *config, const struct challenge *challenge, struct error *why);
-bool sandboxes_are_available(const struct config *config, struct error *why);
+bool challenge_is_available(const struct request *request, const struct challenge *challenge, struct error *why);
+bool sandboxes_are_available(const struct request *request, struct error *why);
 
 /* The most that running `count` of a task's cases, from `first`, can cost as one execution. 0 without prices. */
 int64_t task_max_price(const struct config *config, const struct judge_task *task, size_t first, size_t count);

@@ -4,6 +4,7 @@
 #include "core/base/log.h"
 #include "core/base/scope.h"
 #include "core/fleet/roster.h"
+#include "core/job/isolation.h"
 #include "fcgi/episodes/attempt.h"
 #include "fcgi/routes/execution.h"
 
@@ -81,7 +82,8 @@ static int open_attempt(struct slot *slot, struct error *err)
 	slot->cancel_fd = ends[1];
 	execution_new_id(slot->id);
 	enum claim_status status =
-		claim_open(&run->claim, run->config, run->episode.account, run->episode.max_concurrency, slot->id, err);
+		claim_open(&run->claim, run->config, run->episode.account, run->episode.max_concurrency,
+			   isolation_parse(run->episode.isolation), slot->id, err);
 
 	if (status != CLAIM_GRANTED)
 		return status == CLAIM_QUEUE_FULL ? 0 : -1;
@@ -116,21 +118,24 @@ static int start_task(const struct open_episode *episode, struct error *err)
 	return 1;
 }
 
-/* One task for each account that has room. Returns how many started, or -1. */
-static int start_round(struct error *err)
+/* One task for each account that has room. Returns how many started. An account whose tier is unavailable must not
+ * hold up the others, so a failure only sets *failed and *err. */
+static int start_round(bool *failed, struct error *err)
 {
 	auto_buffer struct buffer due = {0};
 	int started = 0;
 
-	if (attempt_list_due(dispatcher.store, &due, err) < 0)
-		return -1;
+	*failed = attempt_list_due(dispatcher.store, &due, err) < 0;
 	for (size_t i = 0; i < due.size / sizeof(struct open_episode); i++) {
 		const struct open_episode *episode = (const struct open_episode *)due.data + i;
-		int status = has_room(episode) ? start_task(episode, err) : 0;
+		struct error why;
+		int status = has_room(episode) ? start_task(episode, &why) : 0;
 
-		if (status < 0)
-			return -1;
-		started += status;
+		if (status < 0) {
+			*failed = true;
+			*err = why;
+		}
+		started += status > 0;
 	}
 	return started;
 }
@@ -160,12 +165,12 @@ static void *dispatch(void *unused)
 		if (look)
 			next_look_us = clock_now_us() + LOOK_EVERY_US;
 		review_slots(look);
-		int started = start_round(&err);
+		bool was_failing = failing;
+		int started = start_round(&failing, &err);
 
-		if (started < 0 && !failing)
+		if (failing && !was_failing)
 			log_line("episodes are waiting: %s", err.text);
-		failing = started < 0;
-		if (started <= 0)
+		if (!started)
 			sem_clockwait(&dispatcher.news, CLOCK_MONOTONIC,
 				      &(struct timespec){next_look_us / SECOND_US, next_look_us % SECOND_US * 1000});
 	}

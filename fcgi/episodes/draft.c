@@ -149,7 +149,7 @@ bool draft_of_challenge(struct request *request, struct draft *draft)
 	if (validation_refuse(&validation) || !challenge_load(request, entry.name, &body))
 		return false;
 	challenge_read(&validation, body, &challenge);
-	if (validation.problems || !challenge_is_available(request->config, &challenge, &why))
+	if (validation.problems || !challenge_is_available(request, &challenge, &why))
 		return refuse_runtime(request, &why);
 	check_entry(&validation, &entry, task);
 	if (validation_refuse(&validation) || (task->program.language && !is_within_limits(request, &task->program)) ||
@@ -267,7 +267,7 @@ bool draft_of_dataset(struct request *request, struct draft *draft)
 	if (dataset_request_refuse(request, problem) ||
 	    !make_tasks(request, draft, json_object_array_length(parsed.results), 1))
 		return false;
-	if (!sandboxes_are_available(request->config, &why))
+	if (!sandboxes_are_available(request, &why))
 		return refuse_runtime(request, &why);
 	for (size_t i = 0; i < draft->episode.task_count; i++) {
 		fields_read(&validation, json_object_array_get_idx(parsed.results, i), completion_fields, &parsed);

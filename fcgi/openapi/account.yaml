@@ -105,6 +105,7 @@ schemas:
           max_monthly_executions: integer|null
           max_monthly_spend_micros: $Money
           prepaid: boolean
+          isolation: {enum: [namespaces, gvisor]}
   Record:
     fields:
       id: string

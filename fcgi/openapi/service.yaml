@@ -10,7 +10,7 @@ operations:
     reply:
       fields:
         status: {enum: [ok]}
-        isolation: {is: object, description: The protections that a trial sandbox had}
+        isolation: {is: object, description: The protections that a trial sandbox had. `gvisor` says whether that tier is available}
         fleet?: {fields: {nodes: integer, cpus: integer}, description: "On a gateway, the nodes that take jobs"}
   GET /ping:
     id: ping

@@ -29,6 +29,7 @@ static json_object *plan_of(const struct request *request)
 	json_put(plan, "max_monthly_executions", ceiling(account->max_monthly_executions));
 	json_put(plan, "max_monthly_spend_micros", ceiling(account->max_monthly_spend_micros));
 	json_put(plan, "prepaid", json_object_new_boolean(account->prepaid));
+	json_put(plan, "isolation", json_word(account->isolation));
 	return plan;
 }
 

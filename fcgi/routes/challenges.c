@@ -29,8 +29,7 @@ static json_object *describe(struct request *request, const char *name, json_obj
 	int64_t micros = 0;
 
 	challenge_read(&validation, body, &challenge);
-	bool valid = !validation.problems,
-	     available = valid && challenge_is_available(request->config, &challenge, &why);
+	bool valid = !validation.problems, available = valid && challenge_is_available(request, &challenge, &why);
 
 	for (size_t i = 0; valid && i < task->case_count; i++)
 		micros += task_max_price(request->config, task, i, 1);

@@ -4,6 +4,7 @@
 #include "core/base/log.h"
 #include "core/base/scope.h"
 #include "core/config/toolchain.h"
+#include "core/job/isolation.h"
 #include "fcgi/http/fields.h"
 #include "fcgi/http/reply.h"
 #include "fcgi/metrics/counters.h"
@@ -92,7 +93,7 @@ bool execution_claim(struct execution *execution, struct request *request, const
 	*execution = (struct execution){.request = request, .claim = CLAIM_NONE, .record = new_record(request)};
 	execution->record.language = language->id;
 	enum claim_status status = claim_open(&execution->claim, request->config, account->id, account->max_concurrency,
-					      request->id, &err);
+					      isolation_parse(account->isolation), request->id, &err);
 
 	if (status == CLAIM_QUEUE_FULL)
 		reply_busy(request, "queue_full", "The queue is full; try again");

@@ -1,7 +1,7 @@
 /* GET ping, health, languages and openapi.json. */
 #include "core/base/asset.h"
 #include "core/fleet/roster.h"
-#include "core/job/claim.h"
+#include "core/job/isolation.h"
 #include "core/job/survey.h"
 #include "fcgi/http/json.h"
 #include "fcgi/http/reply.h"
@@ -39,6 +39,17 @@ static json_object *describe_fleet(const struct roster *roster)
 	return fleet;
 }
 
+static json_object *describe_gvisor(const struct config *config)
+{
+	json_object *tier = json_object_new_object();
+	struct error why;
+	bool available = isolation_check(config, ISOLATION_GVISOR, &why) == CLAIM_GRANTED;
+
+	json_put(tier, "available", json_object_new_boolean(available));
+	json_put(tier, "message", json_word(available ? NULL : why.text));
+	return tier;
+}
+
 void route_health(struct request *request)
 {
 	struct service_status status = {0};
@@ -61,6 +72,7 @@ void route_health(struct request *request)
 	json_put(isolation, "namespaces", word_array("pid mount network ipc uts cgroup"));
 	json_put(isolation, "seccomp", json_object_new_boolean(true));
 	json_put(isolation, "cgroups", json_word(status.cgroup_version == 2 ? "v2" : "v1"));
+	json_put(isolation, "gvisor", describe_gvisor(request->config));
 	json_put(reply, "status", json_word("ok"));
 	json_put(reply, "isolation", isolation);
 	reply_json(request, 200, reply);

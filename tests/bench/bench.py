@@ -13,6 +13,7 @@ from pathlib import Path
 from drive import CPUS, NUMBER, alternate, bare, through
 from evaluation import evaluation, extraction
 from gateway import fleet
+from gvisor import gvisor
 from harness import Client, Server, in_parallel, read_proc, wait_until
 from interviews import sessions, streams
 from problems import comparison, problems
@@ -155,7 +156,7 @@ def memory(_url, _rounds, server):
 
 
 PARTS = [throughput, cpp_cases, cached_c, cpu_bound, scaling, under_load, memory, problems, comparison, evaluation,
-         extraction, records, streams, sessions, fleet]
+         extraction, records, streams, sessions, fleet, gvisor]
 
 
 def main():

@@ -25,15 +25,24 @@ def no_sanitizer_report():
 
 
 @pytest.fixture(scope="session")
-def server():
+def server(pytestconfig):
     """One service with the default settings, shared by the tests that do not disturb it."""
     with Server() as running:
+        if pytestconfig.getoption("--gvisor"):
+            running.use_gvisor()
         yield running
 
 
 @pytest.fixture(scope="session")
 def cold_server():
     with Server(warm_python=False) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def gvisor_server():
+    with Server() as running:
+        running.use_gvisor()
         yield running
 
 

@@ -150,6 +150,7 @@ class Server(Client):
         self.settings = {"prepare_languages": False, "listen": f"{host}:{self.port}", **settings}
         self.process = None
         self.cgroups = []
+        self.in_gvisor = False
         super().__init__(f"http://127.0.0.1:{self.port}")
 
     def start(self):
@@ -197,6 +198,11 @@ class Server(Client):
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
+    def use_gvisor(self):
+        """For the requests that have no key."""
+        self.command("account", "set", "local", "isolation=gvisor")
+        self.in_gvisor = True
+
     def account(self, name):
         return Client(self.url, self.command("account", "add", name))
 
@@ -234,3 +240,35 @@ class Server(Client):
     def wait_until_idle(self):
         wait_until(lambda: not self.job_cgroups() and not self.pids("keeper") and not self.job_pids(),
                    "every sandbox to be gone")
+
+
+HOLD = """
+import time
+with open("ready", "w") as file: file.write("0")
+while open("ready").read() == "0": time.sleep(0.05)
+"""
+
+
+def held_pid(server):
+    """Waits for a job that ends with HOLD to get there, and returns a process of the host's that has its files."""
+    return wait_until(lambda: [pid for pid in server.job_pids() if read_proc(pid, "root/work/ready") == "0"],
+                      "the job", 60)[0]
+
+
+def let_go(pid):
+    # In place, since gVisor remembers the file's size.
+    with open(f"/proc/{pid}/root/work/ready", "r+b") as file:
+        file.write(b"1")
+
+
+@contextlib.contextmanager
+def held(server, code=""):
+    """Runs a Python program, and keeps it alive for as long as the block takes."""
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(server.output, code + HOLD, run_timeout=300)
+        pid = held_pid(server)
+        try:
+            yield pid
+        finally:
+            let_go(pid)
+    running.result()

@@ -175,7 +175,7 @@ def test_only_the_spawner_and_the_keepers_are_root(start_server):
         wait_until(server.job_pids, "the job")
         roots = {read_proc(pid, "comm").strip() for pid in [server.process.pid, *server.pids()]
                  if "0" in status_field(pid, "Uid")[:2]}
-    assert roots == {"proctor-spawner", "proctor-keeper", "proctor-warm"}
+    assert roots == {"proctor-spawner", "proctor-keeper", "proctor-warm", "proctor-gvisor"}
 
 
 @pytest.mark.parametrize("nap, status", [(1, "Success"), (99, "SandboxError")])

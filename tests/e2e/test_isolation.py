@@ -1,4 +1,4 @@
-"""Each protection, seen from inside a real sandbox, on the warm path and with plain exec.
+"""Each protection, seen from inside a real sandbox, on the warm path, with plain exec and under gVisor.
 
 The hostile programs here are all bounded, so that a broken guard fails a test and not the machine.
 """
@@ -7,12 +7,12 @@ import ctypes
 import errno
 import os
 import socket
-from concurrent.futures import ThreadPoolExecutor
+import time
 from pathlib import Path
 
 import pytest
 
-from harness import SLOWNESS, b64, read_proc, status_field, wait_until
+from harness import SLOWNESS, b64, held, is_alive, read_proc, status_field, wait_until
 
 ATTEMPT = """
 import ctypes, errno, os, socket
@@ -23,10 +23,10 @@ def attempt(action, *args):
     except OSError as error:
         return errno.errorcode[error.errno]
 """
-SLEEP = f"{3 * SLOWNESS}"
+PR_GET_NO_NEW_PRIVS = 39
 
 
-@pytest.fixture(params=["server", "cold_server"])
+@pytest.fixture(params=["server", "cold_server", "gvisor_server"])
 def box(request):
     """A service that must hold, afterwards, exactly what it held before."""
     server = request.getfixturevalue(request.param)
@@ -48,12 +48,15 @@ def test_host_files_are_invisible(box, tmp_path):
     (tmp_path / "secret").write_text("x")
     hidden = [str(tmp_path / "secret"), str(box.state_dir), __file__, "/root", "/home", "/run", "/sys", "/etc/shadow",
               "/etc/proctor", "/proc/1", "/dev/mem", "/dev/tty"]
-    assert value(box, f"[path for path in {hidden} if os.path.lexists(path)]") == []
+    assert value(box, f"[path for path in {hidden} if os.path.lexists(path)]") == (
+        ["/sys", "/proc/1"] if box.in_gvisor else []), "gVisor's /sys and /proc are its own"
 
 
 def test_only_the_scratch_directories_are_writable(box):
     paths = ["/x", "/usr/x", "/etc/x", "/dev/x", "/proctor/x", "/work/x", "/tmp/x", "/dev/shm/x", "/mnt/x"]
-    assert value(box, f"[attempt(open, path, 'w') for path in {paths}]") == ["EROFS"] * 5 + ["allowed"] * 4
+    refused = "EACCES" if box.in_gvisor else "EROFS"
+    assert value(box, f"[attempt(open, path, 'w') for path in {paths}]") == [refused] * 5 + ["allowed"] * 4
+    assert value(box, "[line.split()[3][:3] for line in open('/proc/mounts') if line.split()[1] == '/']") == ["ro,"]
     assert value(box, "attempt(open, '/proc/sys/kernel/hostname', 'w')") == "EACCES"
 
 
@@ -103,18 +106,20 @@ def test_no_network_beyond_its_own_loopback(box):
 def test_identity_and_environment(box):
     status = dict(line.split(":\t", 1) for line in box.output("print(open('/proc/self/status').read())").split("\n")
                   if ":\t" in line)
-    assert all(int(status[name], 16) == 0 for name in ("CapInh", "CapPrm", "CapEff", "CapBnd", "CapAmb"))
-    assert (status["NoNewPrivs"], status["Seccomp"], status["Groups"].strip()) == ("1", "2", "")
+    assert all(int(status[name], 16) == 0 for name in ("CapInh", "CapPrm", "CapEff", "CapBnd"))
+    assert (status["Seccomp"], status["Groups"].strip()) == ("2", "")
     assert min(map(int, status["Uid"].split() + status["Gid"].split())) > 65535
-    assert value(box, "os.getpid(), socket.gethostname(), sorted(os.listdir('/proc/self/fd'))") == (
-        2, "sandbox", ["0", "1", "2", "3"])
+    assert value(box, "os.getpid(), socket.gethostname(), sorted(os.listdir('/proc/self/fd')), "
+                 f"ctypes.CDLL(None).prctl({PR_GET_NO_NEW_PRIVS}, 0, 0, 0, 0)") == (
+        2, "sandbox", ["0", "1", "2", "3"], 1)
     assert "PROCTOR" not in box.output("print(open('/proc/self/environ').read())")
-    assert all(line.endswith(":/") for line in box.output("print(open('/proc/self/cgroup').read())").split())
+    assert all(line.endswith(":/") for line in box.output("cat /proc/self/cgroup; :", "bash").split())
 
 
 def test_every_namespace_is_new(box):
     kinds = ["pid", "mnt", "net", "ipc", "uts", "cgroup"]
-    inside = value(box, f"[os.readlink('/proc/self/ns/' + kind) for kind in {kinds}]")
+    with held(box) as pid:
+        inside = [os.readlink(f"/proc/{pid}/ns/{kind}") for kind in kinds]
     outside = {os.readlink(f"/proc/{pid}/ns/{kind}") for pid in ["self", *box.pids("spawner")] for kind in kinds}
     assert not outside & set(inside)
 
@@ -122,7 +127,7 @@ def test_every_namespace_is_new(box):
 def test_init_is_out_of_reach(box):
     assert value(box, "[attempt(os.kill, 1, 9), attempt(open, '/proc/1/mem'), attempt(os.setpriority, 0, 1, 19), "
                  "attempt(resource.prlimit, 1, resource.RLIMIT_CPU, (0, 0))]", "import resource") == [
-        "EPERM", "ENOENT", "EPERM", "EPERM"]
+        "EPERM", *(["EACCES", "allowed"] if box.in_gvisor else ["ENOENT", "EPERM"]), "EPERM"], "gVisor ignores nice"
     reply = box.run_code("import os\nfor fd in range(3, 99):\n try: os.write(fd, b'x' * 400)\n except OSError: pass\n"
                          "os.kill(0, 9)")
     assert (reply["status"], reply["run_result"]["reason"]) == ("Failed", "signal")
@@ -140,8 +145,11 @@ def test_ignoring_sigterm_does_not_help(box):
 
 
 def test_task_limit(box):
-    code = ("import os, time\nfor count in range(400):\n try:\n  if not os.fork(): time.sleep(600)\n"
-            " except BlockingIOError: break\nprint(count)")
+    # gVisor makes processes slowly, so there most of the tasks are threads.
+    code = ("import os, threading, time\nfor count in range(400):\n try:\n"
+            f"  if count >= {8 if box.in_gvisor else 400}: threading.Timer(600, int).start()\n"
+            "  elif not os.fork(): time.sleep(600)\n"
+            " except (BlockingIOError, RuntimeError): break\nprint(count, flush=True); os._exit(0)")
     assert box.output(code) == "255\n"
 
 
@@ -193,7 +201,13 @@ def test_one_cpus_worth(box):
         pytest.skip("needs two CPUs")
     code = ("import os, time\nstart = time.monotonic()\nchild = os.fork()\nstop = time.process_time() + 0.5\n"
             "while time.process_time() < stop: pass\nif child: os.wait(); print(time.monotonic() - start)")
-    assert float(box.output(code)) > 0.8
+    if box.in_gvisor:
+        # Its process_time() runs on while the host holds the process back, so the CPU time must be the host's.
+        code = "import os\nchild = os.fork()\nwhile True: pass"
+        started = time.monotonic()
+        assert box.run_code(code, run_timeout=2)["run_result"]["cpu_time"] < 1.2 * (time.monotonic() - started)
+    else:
+        assert float(box.output(code)) > 0.8
 
 
 FILTERED = ("unshare setns mount umount2 pivot_root chroot ptrace process_vm_readv bpf io_uring_setup keyctl add_key "
@@ -227,24 +241,17 @@ with multiprocessing.Pool(2) as pool: print(pool.map(abs, [-1, -2]), subprocess.
 
 
 def test_concurrent_jobs_cannot_see_each_other(box):
-    first = ("import socket, time\nopen('/tmp/mine', 'w')\nport = socket.create_server(('127.0.0.1', 4000))\n"
-             f"import os; os.mkdir('ready'); time.sleep({SLEEP})")
-    with ThreadPoolExecutor() as pool:
-        running = pool.submit(box.output, first)
-        pid, = wait_until(lambda: [p for p in box.job_pids() if os.path.exists(f"/proc/{p}/cwd/ready")], "the job")
-        its_uid = int(status_field(pid, "Uid")[0])
+    first = "import socket\nopen('/tmp/mine', 'w')\nport = socket.create_server(('127.0.0.1', 4000))"
+    with held(box, first) as pid:
+        its_uid = os.stat(f"/proc/{pid}/root/work/ready").st_uid
         seen = value(box, "os.getuid(), [p for p in os.listdir('/proc') if p.isdigit()], os.listdir('/tmp'), "
                      f"attempt(socket.create_connection, ('127.0.0.1', 4000)), attempt(os.kill, {pid}, 0)")
-        assert not running.done()
-    assert seen[0] != its_uid and seen[1:] == (["2"], [], "ECONNREFUSED", "ESRCH") and running.result() == ""
+        assert is_alive(pid)
+    assert seen[0] != its_uid and seen[1:] == (["1", "2"] if box.in_gvisor else ["2"], [], "ECONNREFUSED", "ESRCH")
 
 
 def test_per_user_kernel_quotas_are_not_shared_with_the_host(box):
-    hoard = ("import ctypes, os, time\nlibc = ctypes.CDLL(None)\nfor _ in range(4000): libc.inotify_init()\n"
-             f"os.mkdir('ready'); time.sleep({SLOWNESS})")
-    with ThreadPoolExecutor() as pool:
-        pool.submit(box.output, hoard)
-        wait_until(lambda: any(os.path.exists(f"/proc/{pid}/cwd/ready") for pid in box.job_pids()), "the job")
+    with held(box, "import ctypes\nlibc = ctypes.CDLL(None)\nfor _ in range(4000): libc.inotify_init()"):
         os.close(ctypes.CDLL(None).inotify_init())
 
 

@@ -1,0 +1,125 @@
+#include "core/job/isolation.h"
+
+#include "core/base/clock.h"
+#include "core/base/scope.h"
+
+#include <pthread.h>
+#include <sys/stat.h>
+
+#define NO_ACCOUNT 0
+#define RETRY_AFTER_US (2 * SECOND_US)
+/* A trial waits its turn as any job does, and a client must not be kept in silence for that. */
+#define LONGEST_WAIT_US (15 * SECOND_US)
+
+static const char *const names[ISOLATION_COUNT] = {
+	[ISOLATION_NAMESPACES] = "namespaces", [ISOLATION_GVISOR] = "gvisor"};
+
+/* This process's last trial of gVisor. */
+static struct {
+	pthread_mutex_t lock;
+	pthread_cond_t ended;
+	bool running;
+	struct stat runsc; /* the file that it was of */
+	int64_t stale_us;
+	enum claim_status status;
+	struct error problem;
+} trial = {.lock = PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
+
+const char *isolation_name(enum isolation isolation)
+{
+	return names[isolation];
+}
+
+enum isolation isolation_parse(const char *name)
+{
+	enum isolation isolation = ISOLATION_NAMESPACES;
+
+	while (isolation < ISOLATION_COUNT && strcmp(name, names[isolation]) != 0)
+		isolation++;
+	return isolation;
+}
+
+void isolation_doubt(void)
+{
+	pthread_mutex_lock(&trial.lock);
+	if (trial.status == CLAIM_GRANTED)
+		trial.stale_us = 0;
+	pthread_mutex_unlock(&trial.lock);
+}
+
+static enum claim_status try_gvisor(const struct config *config, struct error *err)
+{
+	struct job job = {.language = language_find(&config->languages, LANGUAGE_DEFAULT),
+			  .command = "/bin/sh -c :",
+			  .run_us = 60 * SECOND_US,
+			  .memory_bytes = 64 * MIB};
+	auto_claim struct claim claim = CLAIM_NONE;
+	auto_result struct result result = {0};
+	enum claim_status status = claim_open(&claim, config, NO_ACCOUNT, 0, ISOLATION_NAMESPACES, "trial", err);
+
+	if (status != CLAIM_GRANTED)
+		return status;
+	claim.isolation = ISOLATION_GVISOR;
+	claim_run(&claim, &job, &result, 1, &(struct run_hooks){.hangup_fd = -1});
+	if (!result.faulted && result_reason(&result) == REASON_NONE)
+		return CLAIM_GRANTED;
+	error_set(err, 0, "gVisor is unavailable: %.340s",
+		  result.faulted ? result.fault.text : "a trial program failed in it");
+	return CLAIM_UNAVAILABLE;
+}
+
+static void *run_trial(void *config)
+{
+	struct error problem = {.text = "the queue is full"};
+	enum claim_status status = try_gvisor(config, &problem);
+
+	pthread_mutex_lock(&trial.lock);
+	trial.running = false;
+	trial.status = status;
+	trial.problem = problem;
+	trial.stale_us = status == CLAIM_GRANTED ? INT64_MAX : clock_now_us() + RETRY_AFTER_US;
+	pthread_cond_broadcast(&trial.ended);
+	pthread_mutex_unlock(&trial.lock);
+	return NULL;
+}
+
+static void start_trial_if_stale(const struct config *config)
+{
+	struct stat runsc = {0};
+	pthread_t thread;
+
+	stat(config->runsc, &runsc);
+	if (trial.running || (clock_now_us() < trial.stale_us && runsc.st_ino == trial.runsc.st_ino &&
+			      memcmp(&runsc.st_ctim, &trial.runsc.st_ctim, sizeof runsc.st_ctim) == 0))
+		return;
+	trial.runsc = runsc;
+	trial.stale_us = 0;
+	trial.running = pthread_create(&thread, NULL, run_trial, (void *)config) == 0;
+	if (trial.running)
+		pthread_detach(thread);
+}
+
+enum claim_status isolation_check(const struct config *config, enum isolation isolation, struct error *err)
+{
+	int64_t until_us = clock_now_us() + LONGEST_WAIT_US;
+	struct timespec until = {until_us / SECOND_US, until_us % SECOND_US * 1000};
+	enum claim_status status = CLAIM_QUEUE_FULL;
+
+	if (isolation == ISOLATION_NAMESPACES)
+		return CLAIM_GRANTED;
+	if (isolation != ISOLATION_GVISOR) {
+		error_set(err, 0, "the account's isolation is not one that this Proctor knows");
+		return CLAIM_UNAVAILABLE;
+	}
+	error_set(err, 0, "gVisor's trial sandbox has not had its turn yet");
+	pthread_mutex_lock(&trial.lock);
+	start_trial_if_stale(config);
+	while (trial.running && pthread_cond_clockwait(&trial.ended, &trial.lock, CLOCK_MONOTONIC, &until) == 0)
+		;
+	if (!trial.running && trial.stale_us) {
+		status = trial.status;
+		*err = trial.problem;
+	}
+	pthread_mutex_unlock(&trial.lock);
+	return status;
+}
