@@ -4,8 +4,8 @@
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_SECONDS ?= 600
 TARGETS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
-# clang alone warns of the fields that libseccomp's macros leave out.
-FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -Wno-missing-field-initializers
+# Warnings are the business of the main build and the linter, and clang has some that gcc lacks.
+FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -w
 
 $(BUILD)/fuzz_%: tests/fuzz/fuzz_%.c tests/fuzz/fuzz.h $(BUILD)/libproctor.a
 	@echo "CC $<"
