@@ -15,7 +15,7 @@
 	"Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "           \
 	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "                            \
 	"require-trusted-types-for 'script'; trusted-types 'none'\r\n"                                                 \
-	"Referrer-Policy: no-referrer\r\nCross-Origin-Opener-Policy: same-origin\r\n"
+	"Referrer-Policy: same-origin\r\nCross-Origin-Opener-Policy: same-origin\r\n"
 
 static const struct file {
 	const char *path, *asset, *type;

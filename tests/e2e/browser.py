@@ -16,7 +16,8 @@ from harness import wait_until
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--no-proxy-server", "--disable-dev-shm-usage",
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--window-size=1280,720",
-         "--force-prefers-reduced-motion", "--disable-extensions"]
+         "--force-prefers-reduced-motion", "--disable-extensions", "--disable-software-rasterizer",
+         "--disable-features=BackForwardCache,RenderDocument,SpareRendererForSitePerProcess"]
 
 # An open dialog makes the rest of the page inert.
 FIND_CONTROL = """
@@ -63,11 +64,12 @@ class Browser:
     def script(self, text, *arguments):
         return self.driver.execute_script(text, *arguments)
 
-    def reset(self):
-        self.script("if (location.host) { sessionStorage.clear(); localStorage.clear(); }")
+    def reset(self, url):
+        """Goes to a server's home page: from about:blank, the next page would need a new process."""
+        self.driver.get(url)
+        self.script("sessionStorage.clear(); localStorage.clear()")
         self.devtools("Emulation.clearDeviceMetricsOverride")
         self.devtools("Emulation.setEmulatedMedia", features=[])
-        self.driver.get("about:blank")
 
     def complaints(self):
         """Exceptions and violations of the policy since the last call. A refused request is not one."""
@@ -82,7 +84,8 @@ class Browser:
     def open(self, client, page):
         """Signed in with the client's key, if it has one."""
         if client.key:
-            self.driver.get(client.url + "/")
+            if not self.driver.current_url.startswith(client.url):
+                self.driver.get(client.url)
             self.script("sessionStorage.setItem('proctor.key', arguments[0])", client.key)
         self.driver.get(f"{client.url}/console/{page}")
 

@@ -11,7 +11,7 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 
 from browser import Browser
-from dataset_tools import fenced, write_rows
+from dataset_tools import data_file, fenced, write_rows
 from episode_tools import DOUBLE, NAP, PRICES, attempt, doubling, naps, patch, play, put, started, tenant
 from harness import Client, Server, wait_until
 
@@ -32,10 +32,10 @@ def chromium():
 
 
 @pytest.fixture
-def page(chromium):
+def page(chromium, shop):
     yield chromium
     complaints = chromium.complaints()
-    chromium.reset()
+    chromium.reset(shop.url)
     assert not complaints
 
 
@@ -161,6 +161,12 @@ def test_the_copied_command_runs_the_same_program_without_holding_the_key(page, 
     assert json.loads(done.stdout)["stdout"] == "it's $HOME `id` é world\n"
     assert client.key not in command and len(client.records()) == 1
 
+    # As over plain HTTP from another machine.
+    page.script("delete Navigator.prototype.clipboard")
+    page.click("Copy as curl")
+    page.see("Copy the text from here")
+    assert page.control("Copy as curl").get_property("value") == command
+
 
 def test_a_completion_is_extracted_and_judged_test_by_test(page, shop):
     page.driver.get(shop.url + "/SandboxFusion/playground/datasets")
@@ -183,6 +189,18 @@ def test_a_completion_is_extracted_and_judged_test_by_test(page, shop):
     page.see("initials(name)", ".prompt")
     page.open(shop, "datasets/mbpp")
     page.see("proctor dataset add mbpp", "[role=alert]")
+
+
+@pytest.mark.parametrize("name, menu, choice", [("code_contests", "Language", "bash"), ("cruxeval", "Mode", "input")])
+def test_a_dataset_that_needs_an_option_offers_it(page, shop, name, menu, choice):
+    shop.command("dataset", "add", name, "--from", data_file(f"samples/{name}.jsonl"))
+    page.open(shop, f"datasets/{name}")
+    first = page.wait(lambda: page.text(".prompt"), "a prompt")
+    page.choose(menu, choice)
+    page.wait(lambda: page.text(".prompt") not in ("", first), "another prompt")
+    page.write("Completion", "I do not know.")
+    page.click("Judge")
+    assert page.column("Tests", "Verdict")[0] != "Accepted"
 
 
 def test_a_challenge_is_created_priced_and_played(page, shop):
@@ -292,8 +310,8 @@ def test_usage_sets_sandbox_errors_apart_and_agrees_with_the_bill(page, shop):
     assert page.column("Executions", "Status")[:3] == ["Timeout", "Error", "Completed"]
     page.click("Older")
     page.see("Sandbox error", "[aria-label=Executions]")
-    assert [(row["Time"] == "unavailable", row["Cleanup"] in ("Done", "Pending")) for row in page.table("Executions")
-            ] == [(False, True), (True, True)]
+    assert [time == "unavailable" for time in page.column("Executions", "Time")] == [False, True]
+    assert page.column("Executions", "Cleanup")[0] == "Done"
 
     page.click("Download CSV")
     page.choose("One row for each", "language")
@@ -417,7 +435,30 @@ def test_no_page_is_wider_than_a_phone(page, shop):
     page.devtools("Emulation.setDeviceMetricsOverride", width=360, height=740, deviceScaleFactor=1, mobile=True)
     page.open(client, "")
     for link, sign in [("Playground", "Output"), ("Datasets", "double_odds"), ("Episodes", "www"), ("c", "ended"),
-                       ("Open the challenge", "Expected"), ("Usage", "By day"), ("Settings", "in use here")]:
+                       ("Open the challenge", "Expected"), ("Usage", "By day"), ("Settings", "in use here"),
+                       ("API", "/run_code")]:
         page.click(link)
         page.see(sign)
         assert page.script("return document.documentElement.scrollWidth") == 360, link
+
+
+def test_the_reference_needs_no_key_and_draws_every_route(page, start_server):
+    closed = start_server(allow_local=False)
+    paths = closed.get("openapi.json").json()["paths"]
+    page.driver.get(closed.url + "/docs")
+    page.control("Sign in")
+    page.see("/run_code")
+    listed = page.script("return [...document.querySelectorAll('.operation > summary')]"
+                         ".map((each) => [each.children[0].textContent.toLowerCase(), each.children[1].textContent])")
+    assert sorted(listed) == sorted([method, path] for path in paths for method in paths[path] if method != "parameters")
+
+    page.script("document.querySelectorAll('.operation').forEach((each) => { each.open = true; })")
+    page.wait(lambda: page.text().count("Responses\n") == len(listed), "every route to unfold")
+    page.fill("Find a route", "execute/batch")
+    page.wait(lambda: page.text().count("Responses\n") == 1, "the others to go")
+    assert "array of object" in page.text() and "memory_limit_MB" not in page.text(".members")
+    page.click("Fields")
+    page.see("memory_limit_MB", ".members .members")
+    done = subprocess.run(["sh", "-c", page.text(".excerpt pre")], capture_output=True, check=True,
+                          env={"PATH": os.environ["PATH"], "PROCTOR_KEY": tenant(closed).key})
+    assert json.loads(done.stdout)["completed"] > 0

@@ -2,8 +2,9 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { ApiError, get } from './client';
 
-const POLL_MS = 1000;
-const RETRY_MS = 5000;
+// Polling slows down, and pauses in a hidden tab: it comes out of the same request rate as the account's real work.
+const FIRST_POLL_MS = 500;
+const SLOWEST_POLL_MS = 5000;
 
 export interface Load<T> {
   data?: T;
@@ -26,14 +27,22 @@ export function useLoad<T>(
   useEffect(() => {
     const controller = new AbortController();
     let timer = 0;
+    let delay = FIRST_POLL_MS;
+    const poll = (): void => {
+      timer = setTimeout(() => {
+        if (!document.hidden) attempt();
+        else document.addEventListener('visibilitychange', attempt, { once: true, signal: controller.signal });
+      }, delay);
+      delay = Math.min(1.15 * delay, SLOWEST_POLL_MS);
+    };
     const attempt = (): void => void load(controller.signal).then((data) => {
       if (controller.signal.aborted) return;
       setState({ identity, data });
-      if (isChanging?.(data)) timer = setTimeout(attempt, POLL_MS);
+      if (isChanging?.(data)) poll();
     }, (error: Error) => {
       if (controller.signal.aborted) return;
       setState((old) => ({ identity, error, data: old.identity === identity ? old.data : undefined }));
-      if (isChanging && isPassing(error)) timer = setTimeout(attempt, RETRY_MS);
+      if (isChanging && isPassing(error)) poll();
     });
     attempt();
     return () => {

@@ -55,8 +55,11 @@ function LanguageOption({ value, onChange }: { value: string; onChange: (id: str
 
 function Chosen({ name, datasets }: { name: string; datasets: Dataset[] }) {
   const type = datasets.find((dataset) => dataset.name === name)?.type;
-  const [language, setLanguage] = useState(type === 'CommonOJDataset' ? 'python' : undefined);
-  const [mode, setMode] = useState(type === 'CruxEvalDataset' ? 'output' : undefined);
+  const [chosenLanguage, setLanguage] = useState('python');
+  const [chosenMode, setMode] = useState('output');
+  // These two classes have no prompt until they are told which.
+  const language = type === 'CommonOJDataset' ? chosenLanguage : undefined;
+  const mode = type === 'CruxEvalDataset' ? chosenMode : undefined;
   const source = { dataset: name, config: { language, extra: mode ? { mode } : undefined } };
   return (
     <>
@@ -83,7 +86,7 @@ export function DatasetsPage({ name = 'starter' }: { name?: string }) {
   const load = useGet<{ datasets: Dataset[] }>('datasets');
   return (
     <Page title="Datasets" lead="Read a prompt, paste a completion, and see how it is judged.">
-      <Loaded load={load}>{({ datasets }) => <Chosen key={name} name={name} datasets={datasets} />}</Loaded>
+      <Loaded load={load}>{({ datasets }) => <Chosen name={name} datasets={datasets} />}</Loaded>
     </Page>
   );
 }

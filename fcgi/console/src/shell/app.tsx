@@ -87,8 +87,8 @@ export function App() {
       return <SignIn notice={session.notice} onDone={done} onCancel={account ? done : undefined} />;
     }
     return (
-      <Frame section={ROUTES.get(name)?.section ?? name} account={account} onSignOut={() => signOut()}
-        onSignIn={() => setSession({ ...session, wantsKey: true })}>
+      <Frame section={ROUTES.get(name)?.section ?? name} place={name === 'datasets' ? name : location.pathname}
+        account={account} onSignOut={() => signOut()} onSignIn={() => setSession({ ...session, wantsKey: true })}>
         <Content key={name} name={name} rest={rest} account={account} />
       </Frame>
     );

@@ -27,18 +27,19 @@ function Identity({ account, onSignIn, onSignOut }: { account: Account | null; o
   );
 }
 
-export function Frame({ section, children, ...identity }: Parameters<typeof Identity>[0] & {
-  section: string; children: ComponentChildren;
+/** `place` changes with the page, of which a section can have several. */
+export function Frame({ section, place, children, ...identity }: Parameters<typeof Identity>[0] & {
+  section: string; place: string; children: ComponentChildren;
 }) {
   const main = useRef<HTMLElement>(null);
-  const shown = useRef(section);
+  const shown = useRef(place);
   // As a page load would, so that the keyboard and a screen reader start at the new page.
   useEffect(() => {
-    if (shown.current === section) return;
-    shown.current = section;
+    if (shown.current === place) return;
+    shown.current = place;
     scrollTo(0, 0);
     main.current?.focus({ preventScroll: true });
-  }, [section]);
+  }, [place]);
   return (
     <div class="frame">
       <a class="skip button" href="#main">Skip to the page</a>

@@ -59,7 +59,7 @@ export function Editor(props: Props) {
       extensions: [
         keymap.of([{ key: 'Mod-Enter', run: () => (latest.current.onRun?.(), true) }]),
         EDITING, THEME, lineNumbers(), highlightSpecialChars(), syntax(language), hint ? placeholder(hint) : [],
-        EditorView.contentAttributes.of({ 'aria-label': label }),
+        EditorView.contentAttributes.of({ 'aria-label': label, 'tabindex': '0' }),
         EditorView.updateListener.of((update) => {
           if (update.docChanged) latest.current.onChange(update.state.doc.toString());
         }),

@@ -1,5 +1,5 @@
 // Getting text out of the page: to the clipboard, or to a file.
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import { Dialog } from './dialog';
 import { Icon } from './icon';
 
@@ -12,11 +12,14 @@ export function download(name: string, content: Blob): void {
 /** Where the browser withholds the clipboard, as it does over plain HTTP, the text is shown instead. */
 export function CopyButton({ label, text }: { label: string; text: string }) {
   const [state, setState] = useState<'ready' | 'copied' | 'refused'>('ready');
+  useEffect(() => {
+    const timer = state === 'copied' ? setTimeout(() => setState('ready'), 2000) : undefined;
+    return () => clearTimeout(timer);
+  }, [state]);
   const copy = async (): Promise<void> => {
     try {
       await navigator.clipboard.writeText(text);
       setState('copied');
-      setTimeout(() => setState('ready'), 2000);
     } catch {
       setState('refused');
     }
