@@ -450,7 +450,7 @@ def test_the_reference_needs_no_key_and_draws_every_route(page, start_server):
     page.see("/run_code")
     listed = page.script("return [...document.querySelectorAll('.operation > summary')]"
                          ".map((each) => [each.children[0].textContent.toLowerCase(), each.children[1].textContent])")
-    assert sorted(listed) == sorted([method, path] for path in paths for method in paths[path] if method != "parameters")
+    assert sorted(listed) == sorted([method, path] for path in paths for method in paths[path])
 
     page.script("document.querySelectorAll('.operation').forEach((each) => { each.open = true; })")
     page.wait(lambda: page.text().count("Responses\n") == len(listed), "every route to unfold")

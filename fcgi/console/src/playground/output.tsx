@@ -9,7 +9,7 @@ import type { Run } from './run';
 
 const REASONS: Record<string, ((result: ExecuteReply) => string) | undefined> = {
   exit_code: ({ exit_code }) => `The program exited with code ${exit_code}.`,
-  signal: () => 'The program was killed by a signal.',
+  signal: ({ exit_code }) => `The program was killed by ${exit_code ? `signal ${-exit_code}` : 'a signal'}.`,
   compile_error: () => 'The program did not compile.',
   time_limit: ({ timeout }) => `The program was stopped at its time limit of ${timeout} s.`,
   memory_limit: () => 'The program was stopped at its memory limit.',

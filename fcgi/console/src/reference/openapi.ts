@@ -78,6 +78,15 @@ export function flatten(spec: Spec, schema: Schema): Schema {
   }));
 }
 
+/** The schema's own example, or one made of its required members' if they all have one. */
+export function exampleOf(spec: Spec, given: Schema): unknown {
+  const { examples, items, properties = {}, required = [] } = flatten(spec, given);
+  if (examples) return examples[0];
+  const parts = (items ? [items] : required.map((name) => properties[name] ?? {})).map((each) => exampleOf(spec, each));
+  if (!parts.length || parts.includes(undefined)) return undefined;
+  return items ? parts : Object.fromEntries(required.map((name, index) => [name, parts[index]]));
+}
+
 export function operations(spec: Spec): Operation[] {
   return Object.entries(spec.paths).flatMap(([path, item]) => METHODS.flatMap((method) => {
     const described = item[method];

@@ -1,7 +1,7 @@
 import { curl } from '../api/curl';
 import { Prose } from '../ui/layout';
 import { Excerpt } from '../ui/table';
-import { type Body, flatten, type Operation, resolve, type Spec } from './openapi';
+import { type Body, exampleOf, type Operation, resolve, type Spec } from './openapi';
 import { Fold, Member, Members, typeName } from './schema';
 
 export function Paragraphs({ text = '' }: { text?: string }) {
@@ -24,7 +24,7 @@ function Content({ spec, body }: { spec: Spec; body: Body }) {
 /** Nothing for a route that takes a body, unless the description has an example of one. */
 function exampleCommand(spec: Spec, { method, path, security }: Operation, body?: Body): string | undefined {
   const json = body?.content?.['application/json'];
-  const example = json?.example ?? (json?.schema && flatten(spec, json.schema).examples?.[0]);
+  const example = json?.example ?? (json?.schema && exampleOf(spec, json.schema));
   const route = path.replace(/^(\/api\/sandbox)?\//, '').replace(/{(\w+)}/g, (_, name: string) => name.toUpperCase());
   return body && example === undefined ? undefined : curl(method, route, security?.length !== 0, example);
 }

@@ -16,7 +16,7 @@ function Routes({ spec, filter }: { spec: Spec; filter: string }) {
   if (!found.length) return <div class="card"><Empty title="No route matches" /></div>;
   return (
     <>
-      {!filter && <div class="card card-body prose"><Paragraphs text={spec.info.description} /></div>}
+      {!filter && <div class="card card-body"><Paragraphs text={spec.info.description} /></div>}
       {[...tags].filter((tag) => found.some((each) => tagOf(each) === tag)).map((tag) => (
         <Card key={tag} title={tag} flush actions={(
           <span class="hint"><Prose text={spec.tags?.find(({ name }) => name === tag)?.description ?? ''} /></span>

@@ -11,7 +11,8 @@ export function typeName(spec: Spec, given: Schema, depth = 3): string {
   const inner = (each: Schema): string => (depth ? typeName(spec, each, depth - 1) : 'any');
   const names = schema.type
     ? [schema.type].flat().map((type) => (type === 'array' && schema.items ? `array of ${inner(schema.items)}` : type))
-    : alternatives(schema).map(inner);
+    : schema.enum?.map((value) => (value === null ? 'null' : typeof value)).sort().reverse()
+      ?? alternatives(schema).map(inner);
   return [...new Set(names)].join(' or ') || (Object.keys(schema.properties ?? {}).length ? 'object' : 'any');
 }
 
