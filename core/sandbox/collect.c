@@ -38,6 +38,17 @@ static int open_inside(const struct reader *reader, const char *path)
 	return fd;
 }
 
+/* 0 if what the program did, or left undone, explains why a path does not open. Any other failure is ours. */
+static int unless_missing(int code)
+{
+	static const int missing[] = {ENOENT, ENOTDIR, ELOOP, ENAMETOOLONG, EACCES, EPERM, ENXIO, EXDEV};
+
+	for (size_t i = 0; i < COUNT(missing); i++)
+		if (code == missing[i])
+			return 0;
+	return code;
+}
+
 /* These return 0 or an errno value. */
 static int add_file(struct reader *reader, const char *path)
 {
@@ -46,7 +57,7 @@ static int add_file(struct reader *reader, const char *path)
 	struct stat st;
 
 	if (fd < 0)
-		return errno == ENOMEM || errno == ENFILE || errno == EAGAIN ? errno : 0;
+		return unless_missing(errno);
 	/* What /proc calls a regular file cannot be copied as one, and that must not look like our failure. */
 	if (fstat(fd, &st) < 0 || !S_ISREG(st.st_mode) || fstatfs(fd, &fs) < 0 || fs.f_type == PROC_SUPER_MAGIC)
 		return 0;
@@ -77,11 +88,14 @@ static int add_link(struct reader *reader, int dir_fd, const char *name, const c
 /* The length of `path` bounds the depth. */
 static int add_tree(struct reader *reader, char path[SANDBOX_PATH_SIZE])
 {
-	DIR *dir = fdopendir(open_inside(reader, path));
+	int fd = open_inside(reader, path);
+	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
 	size_t length = strlen(path), room = SANDBOX_PATH_SIZE - length;
 	int code = 0;
 
-	for (struct dirent *entry; dir && !code && (entry = readdir(dir)); path[length] = '\0') {
+	if (!dir)
+		return unless_missing(errno);
+	for (struct dirent *entry; !code && (entry = readdir(dir)); path[length] = '\0') {
 		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
 			continue;
 		if ((size_t)snprintf(path + length, room, "/%s", entry->d_name) >= room)
@@ -96,8 +110,7 @@ static int add_tree(struct reader *reader, char path[SANDBOX_PATH_SIZE])
 				       ? errno
 				       : add_tree(reader, path);
 	}
-	if (dir)
-		closedir(dir);
+	closedir(dir);
 	return code;
 }
 

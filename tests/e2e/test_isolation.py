@@ -77,6 +77,13 @@ def test_fetching_cannot_leave_the_sandbox(box, tmp_path):
     assert box.run_code(code, fetch_files=names)["files"] == {"inside": b64("ok")}
 
 
+def test_what_the_program_made_unreadable_is_missing_and_not_a_sandbox_error(box):
+    code = ("import os, socket\nsocket.socket(socket.AF_UNIX).bind('socket'); os.symlink('x' * 300, 'long')\n"
+            "os.close(os.open('closed', os.O_CREAT, 0)); os.mkdir('shut'); open('shut/file', 'w'); os.chmod('shut', 0)")
+    reply = box.run_code(code, fetch_files=["socket", "long", "closed", "shut/file", "main.py/beneath"])
+    assert (reply["status"], reply["files"]) == ("Success", {})
+
+
 def test_fetching_from_proc_is_not_a_sandbox_error(box):
     paths = [str(path) for path in Path("/proc").glob("bus/pci/*/*")][:2] + ["/proc/config.gz", "/proc/cpuinfo"]
     reply = box.run_code("exit(1)", fetch_files=paths)
