@@ -202,6 +202,8 @@ class Server(Client):
         """For the requests that have no key."""
         self.command("account", "set", "local", "isolation=gvisor")
         self.in_gvisor = True
+        if SLOWNESS > 1:
+            wait_until(lambda: self.get("health").json()["isolation"]["gvisor"]["available"], "gVisor's trial")
 
     def account(self, name):
         return Client(self.url, self.command("account", "add", name))
