@@ -10,11 +10,14 @@
 
 bool distrust_is_unix_socket(int fd, int type)
 {
-	int domain = 0, found = 0;
+	struct sockaddr peer = {0};
+	socklen_t size = sizeof peer;
+	int found = 0;
 
-	getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain});
 	getsockopt(fd, SOL_SOCKET, SO_TYPE, &found, &(socklen_t){sizeof found});
-	return domain == AF_UNIX && found == type;
+	/* A peer with a name is some service, which might act on a message because root sent it. */
+	return getpeername(fd, &peer, &size) == 0 && peer.sa_family == AF_UNIX && size == sizeof peer.sa_family &&
+	       found == type;
 }
 
 int distrust_step(const struct config *config, struct step_spec *spec, struct fds *fds, struct error *err)

@@ -5,6 +5,7 @@
 #include "core/config/config.h"
 #include "core/sandbox/protocol.h"
 
+/* One end of a socketpair(). */
 bool distrust_is_unix_socket(int fd, int type);
 
 /* Clamps a step's limits, closes the descriptors that it has no use for, and refuses what is malformed. */
