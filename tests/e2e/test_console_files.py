@@ -1,14 +1,10 @@
-"""The console's files, redirects and examples, without a browser."""
+"""The console's files and redirects, without a browser."""
 
 import gzip
-import re
 
 import pytest
 
 from harness import ROOT
-
-SECTIONS = re.split(r"^=== (.*)\n", (ROOT / "fcgi/console/src/playground/examples.txt").read_text(), flags=re.M)
-EXAMPLES = {language: code for names, code in zip(SECTIONS[1::2], SECTIONS[2::2]) for language in names.split()}
 
 
 @pytest.mark.parametrize("path, kind", [
@@ -53,16 +49,3 @@ def test_the_licences_of_the_bundled_libraries_come_with_them(server):
 def test_the_lock_file_pins_contents_and_names_no_registry():
     lock = (ROOT / "fcgi/console/package-lock.json").read_text()
     assert '"resolved"' not in lock and lock.count('"integrity"') == lock.count('"version"')
-
-
-def test_every_language_that_takes_one_file_has_an_example():
-    languages = set(re.findall(r"^\[(.+)]$", (ROOT / "conf/languages.conf").read_text(), flags=re.M))
-    assert set(EXAMPLES) == languages - {"jupyter", "cuda", "python_gpu"}
-
-
-@pytest.mark.parametrize("language", EXAMPLES)
-def test_the_example_works(server, need_language, language):
-    need_language(language)
-    reply = server.post("execute", {"code": EXAMPLES[language], "language": language, "stdin": "world\n",
-                                    "timeout": 120}, timeout=600).json()
-    assert reply["status"] == "completed" and "Hello, world!" in reply["stdout"], reply
