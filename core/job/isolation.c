@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/scope.h"
+#include "core/sandbox/runsc.h"
 
 #include <pthread.h>
 #include <sys/stat.h>
@@ -55,6 +56,17 @@ static enum claim_status try_gvisor(const struct config *config, struct error *e
 			  .memory_bytes = 64 * MIB};
 	auto_claim struct claim claim = CLAIM_NONE;
 	auto_result struct result result = {0};
+
+	/* Most hosts have no runsc, and their health checks should start nothing. Only root may be able to reach one.
+	 */
+	if (access(config->runsc, F_OK) < 0 && errno == ENOENT) {
+		auto_close int fd = runsc_find(config, err);
+
+		if (fd < 0) {
+			error_wrap(err, "gVisor is unavailable");
+			return CLAIM_UNAVAILABLE;
+		}
+	}
 	enum claim_status status = claim_open(&claim, config, NO_ACCOUNT, 0, ISOLATION_NAMESPACES, "trial", err);
 
 	if (status != CLAIM_GRANTED)

@@ -115,7 +115,7 @@ int launcher_start(struct host *host, struct error *err)
 int launcher_ask(const struct host *host, const struct launch *launch, struct fds fds, int root_fd, struct error *err)
 {
 	if (!host->launcher)
-		return error_set(err, 0, "the setting runsc is empty; set it to the path of gVisor's runsc");
+		return error_set(err, 0, "gVisor is switched off");
 	fds.at[LAUNCHER_FD_ROOT] = root_fd;
 	return message_send(host->launcher_fd, launch, sizeof *launch, &fds) < 0
 		       ? error_set(err, errno, "reach gVisor's launcher")

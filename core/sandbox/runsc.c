@@ -36,6 +36,8 @@ int runsc_find(const struct config *config, struct error *err)
 	auto_close int fd = open(config->runsc, O_PATH | O_CLOEXEC);
 	struct stat st;
 
+	if (!*config->runsc)
+		return error_set(err, 0, "the setting runsc is empty; set it to the path of gVisor's runsc");
 	if (fd < 0 || fstat(fd, &st) < 0 || !S_ISREG(st.st_mode) || !(st.st_mode & S_IXOTH))
 		return error_set(err, 0, "%.200s is not a program that every user may run; run: apt-get install runsc",
 				 config->runsc);

@@ -189,6 +189,7 @@ def test_without_it_nothing_of_the_account_runs(start_server, runsc, fix):
     health = server.get("health").json()
     assert health["status"] == "ok" and not health["isolation"]["gvisor"]["available"]
     assert fix in health["isolation"]["gvisor"]["message"] and server.output("print(1)") == "1\n"
+    assert ("trial" in server.log()) == os.path.exists(runsc), "a host without runsc has a quiet log"
 
 
 def test_doctor_names_the_fix():
