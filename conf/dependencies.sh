@@ -35,4 +35,4 @@ echo "Installing:$missing"
 $sudo apt-get update -qq
 # shellcheck disable=SC2086 # one word per package
 $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-	-o DPkg::Lock::Timeout=600 $missing
+	-o DPkg::Lock::Timeout=600 $missing >/dev/null

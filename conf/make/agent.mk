@@ -9,4 +9,4 @@ ASSETS += $(BUILD)/agent
 $(BUILD)/agent: $(AGENT_SOURCES) $(call find,core,*.h)
 	@mkdir -p $(@D)
 	@echo "CC $@"
-	@$(CC) $(PROJECT_CFLAGS) -O2 -s -fPIE -pie $(PROJECT_LDFLAGS) -o $@ $(AGENT_SOURCES)
+	@$(CC) $(PROJECT_CFLAGS) $(FORTIFY) -s -fPIE -pie $(PROJECT_LDFLAGS) -o $@ $(AGENT_SOURCES)

@@ -12,7 +12,7 @@ TEST_PACKAGES += runsc
 $(BUILD)/guest: $(GUEST_SOURCES) $(call find,core,*.h)
 	@mkdir -p $(@D)
 	@echo "CC $@"
-	@$(CC) $(PROJECT_CFLAGS) -O2 -s -fPIE -pie $(PROJECT_LDFLAGS) -o $@ $(GUEST_SOURCES)
+	@$(CC) $(PROJECT_CFLAGS) $(FORTIFY) -s -fPIE -pie $(PROJECT_LDFLAGS) -o $@ $(GUEST_SOURCES)
 
 $(BUILD)/statx.so: core/guest/statx.c
 	@mkdir -p $(@D)

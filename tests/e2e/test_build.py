@@ -15,7 +15,7 @@ def readelf(option, path):
     return subprocess.run(["readelf", "--wide", option, path], capture_output=True, text=True, check=True).stdout
 
 
-@pytest.mark.parametrize("name", ["proctor", "warm.so"])
+@pytest.mark.parametrize("name", ["proctor", "warm.so", "guest", "agent"])
 def test_the_binaries_are_hardened(name):
     path = os.path.join(os.path.dirname(PROCTOR), name)
     segments, dynamic, symbols = (readelf(option, path) for option in ("--segments", "--dynamic", "--dyn-syms"))
