@@ -45,8 +45,10 @@ static void close_tap(struct bay *bay)
 
 static void set_state(struct node *node, struct bay *bay, unsigned state, int64_t parked_bytes)
 {
-	node->queued += (state == BAY_QUEUED) - (bay->state == BAY_QUEUED);
-	node->parked += (state == BAY_PARKED) - (bay->state == BAY_PARKED);
+	int change = (state == BAY_QUEUED) - (bay->state == BAY_QUEUED);
+
+	node->queued += change;
+	node->queued_for_gpu += bay->ticket.needs_gpu ? change : 0;
 	fair_park(&node->fair, parked_bytes - bay->parked_bytes);
 	bay->parked_bytes = parked_bytes;
 	bay->state = state;

@@ -50,7 +50,8 @@ struct node {
 	struct fair fair;
 	LIST_HEAD(, berth) berths;
 	bool spawner_lost;
-	int64_t greeted, queued, parked; /* berths with no step yet; steps that wait for memory or a GPU; sessions */
+	int64_t greeted; /* berths with no step yet */
+	int64_t queued, queued_for_gpu;
 };
 
 /* Greets the ticket's gateway. */

@@ -185,8 +185,8 @@ void members_count(struct members *members, const struct error *problem)
 		if (roster->routes[i] && !problem)
 			members->unserved_ticks[i] = 0;
 		else
-			roster->routes[i] = (members->unserved_ticks[i] > PATIENCE_LEASES * LEASE_TICKS)
-					    << POOL_NOWHERE;
+			roster->routes[i] =
+				members->unserved_ticks[i] > PATIENCE_LEASES * LEASE_TICKS ? 1U << POOL_NOWHERE : 0;
 	set_problem(members, problem);
 }
 

@@ -110,7 +110,7 @@ static int64_t pull(struct loop *loop, int64_t now_us)
 		return INT64_MAX;
 	if (now_us < loop->next_pull_us)
 		return loop->next_pull_us;
-	if (room > 0 && !node->queued) {
+	if (room > 0 && node->queued == node->queued_for_gpu) {
 		for (; loop->pulls < min64(MOST_PULLS, (min64(room, slots) - 1) / ROOM_PER_PULL + 1); loop->pulls++) {
 			queue_pull(&node->broker, loop->pool, loop->inbox, loop->tick_us);
 			loop->pulls_lapse_us = now_us + 2 * loop->tick_us;

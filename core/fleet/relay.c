@@ -7,6 +7,7 @@
 #include "core/fleet/queue.h"
 #include "core/fleet/shipment.h"
 
+#include <poll.h>
 #include <sodium.h>
 #include <sys/epoll.h>
 
@@ -81,9 +82,11 @@ static void count_members(struct relay *relay)
 				       : *relay->queue_problem.text ? &relay->queue_problem
 								    : NULL);
 	create_consumers(relay);
+	relay->recount = false;
+	relay->roster_due = true;
 }
 
-static int publish_roster(struct relay *relay, bool always)
+static int publish_roster(struct relay *relay)
 {
 	struct roster *roster = &relay->members.roster;
 
@@ -91,8 +94,13 @@ static int publish_roster(struct relay *relay, bool always)
 	roster->heard_all = relay->connected_ticks > 2 * LEASE_TICKS;
 	roster->redeliveries = relay->redeliveries;
 	roster->abandoned_steps = relay->abandoned_steps;
-	if (!always && bytes_equal((struct bytes){(const char *)roster, sizeof *roster},
-				   (struct bytes){(const char *)&relay->published, sizeof *roster}))
+	relay->roster_due = false;
+	if (bytes_equal((struct bytes){(const char *)roster, sizeof *roster},
+			(struct bytes){(const char *)&relay->published, sizeof *roster}))
+		return 0;
+	/* The scheduler may be waiting for us to take its steps, so we must not wait for it. */
+	relay->roster_due = poll(&(struct pollfd){relay->channel_fd, POLLOUT, 0}, 1, 0) != 1;
+	if (relay->roster_due)
 		return 0;
 	memcpy(&relay->published, roster, sizeof *roster);
 	explain_idle_nodes(relay);
@@ -191,7 +199,7 @@ static int prepare(struct relay *relay, const struct access *access, struct erro
 		clock_sleep_us(ROLL_CALL_US);
 	take_messages(relay);
 	count_members(relay);
-	return publish_roster(relay, true) < 0 ? error_set(err, errno, "publish the roster") : 0;
+	return publish_roster(relay) < 0 ? error_set(err, errno, "publish the roster") : 0;
 }
 
 int relay_main(const struct config *config, const struct access *access, int channel_fd)
@@ -210,7 +218,7 @@ int relay_main(const struct config *config, const struct access *access, int cha
 		struct epoll_event event;
 
 		/* One event at a time: handling one may free what a second points to. */
-		if (epoll_wait(relay.epoll_fd, &event, 1, clock_poll_ms(next_tick_us)) == 1) {
+		if (epoll_wait(relay.epoll_fd, &event, 1, relay.roster_due ? 1 : clock_poll_ms(next_tick_us)) == 1) {
 			if (event.data.ptr == &relay.broker)
 				take_messages(&relay);
 			else if (event.data.ptr != &relay)
@@ -223,11 +231,9 @@ int relay_main(const struct config *config, const struct access *access, int cha
 			tick(&relay);
 			next_tick_us = clock_now_us() + tick_us;
 		}
-		if (relay.recount) {
-			relay.recount = false;
+		if (relay.recount)
 			count_members(&relay);
-			if (publish_roster(&relay, false) < 0)
-				return 1;
-		}
+		if (relay.roster_due && publish_roster(&relay) < 0)
+			return 1;
 	}
 }

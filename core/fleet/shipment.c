@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 /* A step that has lost this many nodes may be what kills them. */
 #define MOST_LOSSES 3
@@ -70,6 +71,55 @@ static uint32_t pools_for(const struct relay *relay, const struct shipment *ship
 	return pools;
 }
 
+static int64_t parcel_bytes(const struct lane *lane)
+{
+	struct stat st;
+
+	return fstat(lane->input.at[STEP_FD_PARCEL], &st) < 0 ? -1 : st.st_size;
+}
+
+/* A node whose sandboxes all fail always has room, and would get the retries as well. */
+static void remember_failure(struct relay *relay, const struct lane *lane)
+{
+	struct failure *failure = &relay->failures[relay->failure_count++ % COUNT(relay->failures)];
+
+	memcpy(failure->execution, lane->step.execution, sizeof failure->execution);
+	memcpy(failure->node, lane->shipment->tunnel->head.node, sizeof failure->node);
+	failure->parcel_bytes = parcel_bytes(lane);
+}
+
+static void recall_failure(struct relay *relay, const struct lane *lane)
+{
+	for (size_t i = 0; i < relay->failure_count && i < COUNT(relay->failures); i++) {
+		struct failure *failure = &relay->failures[i];
+
+		if (strcmp(failure->execution, lane->step.execution) == 0 &&
+		    failure->parcel_bytes == parcel_bytes(lane)) {
+			memcpy(lane->shipment->shunned, failure->node, sizeof failure->node);
+			*failure = (struct failure){.parcel_bytes = -1};
+			return;
+		}
+	}
+}
+
+/* Only for a moment: that node may be the only one with room. */
+static const struct member *shunned_member(const struct relay *relay, const struct shipment *shipment)
+{
+	return *shipment->shunned && shipment->waited_ticks < 2 ? members_find(&relay->members, shipment->shunned)
+								: NULL;
+}
+
+static uint32_t without_shunned(const struct relay *relay, const struct shipment *shipment, uint32_t pools)
+{
+	const struct member *shunned = shunned_member(relay, shipment);
+
+	for (unsigned i = 0; shunned && i < ROSTER_POOLS; i++)
+		if (relay->members.pools[i].id == shunned->pool && relay->members.pools[i].nodes == 1 &&
+		    pools != 1U << i)
+			pools &= ~(1U << i);
+	return pools;
+}
+
 static void give_up(struct relay *relay, struct shipment *shipment, const struct error *fault)
 {
 	relay->abandoned_steps++;
@@ -79,7 +129,8 @@ static void give_up(struct relay *relay, struct shipment *shipment, const struct
 static void put_ticket(struct relay *relay, struct shipment *shipment, bool again)
 {
 	const struct roster *roster = &relay->members.roster;
-	uint32_t pools = pools_for(relay, shipment), *place = &shipment->lanes[0].step.pool;
+	uint32_t pools = without_shunned(relay, shipment, pools_for(relay, shipment)),
+		 *place = &shipment->lanes[0].step.pool;
 	struct wire_ticket ticket = {.version = WIRE_VERSION, .gateway = relay->id, .id = shipment->id};
 	struct error fault;
 
@@ -130,6 +181,7 @@ static void lose_node(struct relay *relay, struct shipment *shipment, bool confi
 	} else {
 		relay->redeliveries++;
 	}
+	memcpy(shipment->shunned, node, sizeof shipment->shunned);
 	tunnel_close(shipment->tunnel);
 	shipment->tunnel = NULL;
 	shipment->waited_ticks = 0;
@@ -181,6 +233,7 @@ void shipment_add(struct relay *relay, const struct relay_step *step, struct fds
 	lane->input.at[STEP_FD_PARCEL] = take_fd(&fds->at[STEP_FD_PARCEL]);
 	lane->input.at[STEP_FD_ARTEFACT] = take_fd(&fds->at[STEP_FD_ARTEFACT]);
 	lane->step.execution[CLAIM_ID_SIZE - 1] = lane->step.session[CLAIM_ID_SIZE - 1] = '\0';
+	recall_failure(relay, lane);
 	if (step->spec.language >= relay->config->languages.count || step->spec.isolation >= ISOLATION_COUNT ||
 	    (step->follows && shipment->lane_count == 1) ||
 	    epoll_ctl(relay->epoll_fd, EPOLL_CTL_ADD, lane->control_fd, &(struct epoll_event){EPOLLIN, {lane}}) < 0)
@@ -246,7 +299,12 @@ static bool is_due_to(struct relay *relay, struct shipment *shipment, const char
 	/* The broker has waited a lease for the earlier node, and we have not heard from it either. */
 	if (shipment->tunnel && shipment->tunnel->silent_ticks >= LEASE_TICKS - 1 && !shipment->committed)
 		lose_node(relay, shipment, false);
-	return !shipment->tunnel && !is_over(shipment) && is_whole(shipment);
+	if (shipment->tunnel || is_over(shipment) || !is_whole(shipment))
+		return false;
+	if (member != shunned_member(relay, shipment) || relay->members.pools[place].nodes == 1)
+		return true;
+	put_ticket(relay, shipment, false);
+	return false;
 }
 
 static void take_hello(struct relay *relay, const struct frame *frame)
@@ -302,6 +360,8 @@ static bool take_result(struct relay *relay, struct lane *lane, struct packet *p
 			return false;
 	if (report.cleanup != CLEANUP_DONE)
 		note_unconfirmed(relay, lane->shipment);
+	if (report.end == STEP_NOT_RUN && !lane->step.spec.resident_bytes)
+		remember_failure(relay, lane);
 	memcpy(report.node, lane->shipment->tunnel->head.node, sizeof report.node);
 	pass_result(lane, &report, &packet->files);
 	return true;
@@ -361,14 +421,27 @@ void shipment_take_frame(struct relay *relay, const struct frame *frame)
 	}
 }
 
+/* The broker may have lost the ticket, or the whole queue. A cluster that has changed leaders may also keep a ticket
+ * that it will never deliver, so at 8, 16, 32... ticks a second one goes in regardless. */
+static void keep_waiting(struct relay *relay, struct shipment *shipment)
+{
+	const struct config *config = relay->config;
+	int ticks = ++shipment->waited_ticks;
+
+	/* By then any steps that filled the nodes have ended. */
+	if (ticks / LEASE_TICKS > 4 * config->max_timeout_seconds / config->nats_lease_seconds + PATIENCE_LEASES) {
+		give_up(relay, shipment, &(struct error){.text = "no executor took it from the broker's queue"});
+	} else if (ticks > 1) {
+		relay->doubts_queue = true;
+		put_ticket(relay, shipment, ticks < LEASE_TICKS || (ticks & (ticks - 1)));
+	}
+}
+
 void shipment_tick(struct relay *relay, struct shipment *shipment)
 {
-	if (shipment->tunnel) {
+	if (shipment->tunnel)
 		tunnel_tick(shipment->tunnel, shipment->lanes[0].parked ? PARKED_LEASES : 1);
-	} else if (is_whole(shipment) && shipment->waited_ticks++) {
-		/* The broker may have lost the ticket, or the whole queue. */
-		relay->doubts_queue = true;
-		put_ticket(relay, shipment, true);
-	}
+	else if (is_whole(shipment))
+		keep_waiting(relay, shipment);
 	settle(relay, shipment);
 }

@@ -22,8 +22,15 @@ struct shipment {
 	unsigned lane_count;
 	struct tunnel *tunnel; /* NULL while no node has it */
 	int waited_ticks, losses;
-	bool committed;   /* something of it has been passed on, so it cannot start again */
-	bool unconfirmed; /* a node that had it has not said that its sandbox is gone */
+	char shunned[NODE_NAME_SIZE]; /* a node where it has just failed; or "" */
+	bool committed;               /* something of it has been passed on, so it cannot start again */
+	bool unconfirmed;             /* a node that had it has not said that its sandbox is gone */
+};
+
+/* A step whose sandbox failed. Its client sends it again as a new one, which is recognised by these. */
+struct failure {
+	char execution[CLAIM_ID_SIZE], node[NODE_NAME_SIZE];
+	int64_t parcel_bytes;
 };
 
 struct relay {
@@ -36,9 +43,11 @@ struct relay {
 	struct roster published;
 	LIST_HEAD(, shipment) shipments;
 	struct error queue_problem; /* "" while the stream is there */
-	bool has_been_fresh, doubts_queue, recount;
+	bool has_been_fresh, doubts_queue, recount, roster_due;
 	int64_t connected_ticks, ticks, redeliveries, abandoned_steps;
 	size_t lost_count;
+	struct failure failures[64]; /* a ring */
+	size_t failure_count;
 };
 
 /* Takes over the descriptors. */

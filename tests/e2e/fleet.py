@@ -11,7 +11,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import PROCTOR, ROOT, Server, descendants, free_port, is_alive, wait_until
+from harness import PROCTOR, ROOT, Client, Server, descendants, free_port, is_alive, wait_until
 
 CLONE_NEWNET = 0x40000000
 BROKER_ADDRESS = "10.77.0.1"
@@ -50,7 +50,7 @@ class Broker:
     def __init__(self, directory, secure):
         self.directory = directory
         self.host = BROKER_ADDRESS if secure else "127.0.0.1"
-        self.port = free_port()
+        self.port, self.monitor_port = free_port(), free_port()
         self.url = f"{'tls' if secure else 'nats'}://{self.host}:{self.port}"
         self.options = ["-a", self.host, "-p", str(self.port), "-sd", directory / "store"]
         if secure:
@@ -79,6 +79,9 @@ class Broker:
         if self.process:
             self.process.kill()
             self.process.wait()
+
+    def has_caught_up(self):
+        return Client(f"http://{self.host}:{self.monitor_port}").get("/healthz").ok
 
     def log(self):
         return (self.directory / "broker.log").read_text()
@@ -172,6 +175,20 @@ class Fleet(contextlib.ExitStack):
         # pytest shows these when a test has failed.
         if "PYTEST_CURRENT_TEST" in os.environ:
             self.callback(lambda: print(re.sub(r".* account=.*\n", "", server.log())))
+
+    def cluster(self, size):
+        """Replaces the open broker."""
+        self.broker.kill()
+        routes, brokers = [f"nats://127.0.0.1:{free_port()}" for _ in range(size)], []
+        for route in routes:
+            broker = Broker(Path(tempfile.mkdtemp(dir=self.directory)), secure=False)
+            broker.options += ["-n", f"s{len(brokers)}", "--cluster_name", "test", "--cluster", route, "--routes",
+                               ",".join(routes), "-m", str(broker.monitor_port)]
+            self.callback(broker.kill)
+            broker.start()
+            brokers.append(broker)
+        self.settings["nats_url"] = ",".join(broker.url for broker in brokers)
+        return brokers
 
     def access(self, user):
         if not self.secure:

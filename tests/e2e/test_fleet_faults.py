@@ -1,15 +1,17 @@
 """No verdict is lost and nothing is charged twice, whatever happens to a node, the network or the broker."""
 
 import os
+import resource
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from dataset_tools import THOROUGH
 from episode_tools import PRICES, check_books, query, refusal, tenant
 from fleet import Fleet, wait_for_nodes
-from harness import wait_until
+from harness import in_parallel, wait_until
 from interview_tools import Session, events, stream
 from judging import judge, verdicts
 
@@ -81,7 +83,7 @@ class Traffic:
     def __exit__(self, *_):
         self.stopping.set()
         for thread in self.threads:
-            thread.result()
+            thread.result(90)
 
 
 def test_verdicts_and_charges_through_a_join_a_kill_a_partition_and_a_broker_restart(fleet):
@@ -109,6 +111,23 @@ def test_verdicts_and_charges_through_a_join_a_kill_a_partition_and_a_broker_res
     assert [row[0] for row in charged] == sorted(traffic.replies) == sorted(each["id"] for each in server.records())
     assert check_books(server) > 0
     wait_until(lambda: {each["cleanup_status"] for each in server.records()} == {"done"}, "every cleanup")
+
+
+@pytest.mark.skipif(not THOROUGH, reason="elections are slow: `make test-fleet` runs it")
+def test_verdicts_through_the_loss_of_each_server_of_a_cluster():
+    with ThreadPoolExecutor(8) as pool, Fleet(secure=False, nats_replicas=3, drain_seconds=0) as fleet:
+        brokers = fleet.cluster(3)
+        fleet.pool, fleet.server = pool, fleet.gateway(**PRICES)
+        add_nodes(fleet, 2)
+        with Traffic(fleet) as traffic:
+            for broker in brokers:
+                traffic.go_on()
+                broker.kill()
+                traffic.go_on()
+                broker.start()
+                wait_until(broker.has_caught_up, "the server to rejoin", 60)
+        assert sorted(traffic.replies) == sorted(each["id"] for each in fleet.server.records())
+        assert check_books(fleet.server) > 0
 
 
 def test_a_killed_nodes_job_runs_elsewhere_and_stays_unclean_until_that_node_is_back(fleet):
@@ -173,6 +192,18 @@ def test_a_job_that_keeps_losing_its_node_ends_as_a_sandbox_error_and_is_free(fl
     assert reply["status"] == "SandboxError" and "3 executors were lost" in reply["message"]
     assert server.log().count("lost its sandbox") == 3 and not record_of(server, reply)["charge_micros"]
     wait_until(lambda: server.post("run_code", {"code": "print(1)"}).json().get("status") == "Success", "service")
+
+
+@pytest.mark.parametrize("languages", [("python", "bash"), ("bash",)], ids=["one pool", "two pools"])
+def test_a_node_whose_sandboxes_all_fail_does_not_get_the_retries(fleet, languages):
+    sick, healthy = fleet.node(languages, wait=False, cpus=8), fleet.node(wait=False, cpus=1)
+    sick.wait_until_ready(), healthy.wait_until_ready()
+    wait_for_nodes(fleet.server, 2)
+    # Its keepers can then store no output.
+    resource.prlimit(*sick.pids("spawner"), resource.RLIMIT_FSIZE, (0, 0))
+    replies = in_parallel(lambda n: fleet.server.run_code(f"echo {n}", "bash"), range(16), 4)
+    assert {(reply["status"], reply["executor_pod_name"]) for reply in replies} == {("Success", healthy.name)}
+    assert "trying again" in fleet.server.log()
 
 
 def test_a_stream_and_a_session_are_not_run_again(fleet):

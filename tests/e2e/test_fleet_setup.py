@@ -7,6 +7,7 @@ import socket
 
 import pytest
 
+import nats_jwt
 from fleet import BROKER_ADDRESS, Fleet, make_certificate, private_network, wait_for_nodes
 from harness import PROCTOR, proctor, wait_until
 from judging import judge, verdicts
@@ -58,6 +59,22 @@ def test_a_wrong_password_or_certificate_keeps_a_node_out_and_is_named():
         fleet.broker.start()
         assert "mismatch" in fleet.gateway().get("health").json()["detail"]
         assert not any("connected to the broker" in node.log() for node in nodes.values())
+
+
+def test_a_credentials_file_that_only_root_can_read_lasts_through_a_reconnection():
+    with Fleet(secure=False) as fleet:
+        settings, credentials = fleet.directory / "jwt.conf", fleet.directory / "user.creds"
+        for path, text in zip((settings, credentials), nats_jwt.make()):
+            path.write_text(text)
+        fleet.broker.options += ["-c", settings]
+        gateway = None
+        for _ in range(2):
+            fleet.broker.kill()
+            wait_until(lambda: not gateway or "cannot be reached" in gateway.get("health").text, "the loss to show")
+            fleet.broker.start()
+            gateway = gateway or fleet.gateway(nats_credentials=credentials)
+            wait_until(lambda: "no executor is connected" in gateway.get("health").text, "the gateway to sign in")
+        assert "authorization violation" in fleet.gateway().get("health").text.lower()
 
 
 def test_a_node_cannot_use_the_gateways_subjects():

@@ -84,10 +84,42 @@ static void random_traffic_keeps_the_limits_and_ends_at_zero(void **unused)
 	assert_false(fair.claims || fair.running || fair.load || fair.used_bytes || fair.committed_bytes);
 }
 
+/* Pool 1 has one CPU and pool 2 has four. Kind 0 runs only on the first, kind 1 on either, and kind 2 on neither. */
+static void a_full_or_missing_pool_holds_up_only_its_own_steps(void **unused)
+{
+	const int64_t pool_cpus[FAIR_POOLS] = {0, 1, 4};
+	uint32_t routes[] = {1 << 1, 1 << 1 | 1 << 2, 0};
+	struct fair fair = two_cpus();
+	struct share *share = fair_claim(&fair, 1, 0, false);
+	struct ticket tickets[21];
+	int started[COUNT(routes)] = {0};
+
+	(void)unused;
+	fair_use_pools(&fair, pool_cpus, routes);
+	for (size_t i = 0; i < COUNT(tickets); i++) {
+		fair_enqueue(share, &tickets[i], MIB);
+		tickets[i].route = i == 0 ? 2 : i > 10;
+	}
+	for (struct ticket *ticket; (ticket = fair_next(&fair)); started[ticket->route]++) {
+		fair_admit(&fair, ticket);
+		fair_update(&fair, ticket, true, SECOND_US, MIB);
+		assert_int_equal(ticket->pool, ticket->route + 1);
+	}
+	assert_memory_equal(started, ((int[]){1, 4, 0}), sizeof started);
+	/* Once it is given up on, it is let through to be failed. */
+	routes[2] = 1;
+	assert_ptr_equal(fair_next(&fair), &tickets[0]);
+	for (size_t i = 0; i < COUNT(tickets); i++)
+		fair_remove(&fair, &tickets[i]);
+	fair_unclaim(&fair, share);
+	assert_false(fair.pool_load[1] || fair.pool_load[2]);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(accounts_share_by_time_and_not_by_count),
+		cmocka_unit_test(a_full_or_missing_pool_holds_up_only_its_own_steps),
 		cmocka_unit_test(random_traffic_keeps_the_limits_and_ends_at_zero),
 	};
 
