@@ -139,13 +139,14 @@ static void route_language(struct members *members, size_t language)
 			memcpy(chosen->version, offered->version, sizeof chosen->version);
 		}
 	}
-	chosen->nodes = 0;
+	chosen->nodes = chosen->isolations = 0;
 	for (size_t i = 0; i < ROSTER_POOLS; i++) {
 		const struct pool *pool = &members->pools[i];
 
 		if (!pool->languages[language] || pool->languages[language]->toolchain != chosen->toolchain)
 			continue;
 		chosen->nodes += pool->nodes;
+		chosen->isolations |= pool->isolations;
 		for (size_t tier = 0; tier < ISOLATION_COUNT; tier++)
 			roster->routes[language * ISOLATION_COUNT + tier] |= (pool->isolations >> tier & 1) << i;
 	}
@@ -187,6 +188,7 @@ void members_count(struct members *members, const struct error *problem)
 		else
 			roster->routes[i] =
 				members->unserved_ticks[i] > PATIENCE_LEASES * LEASE_TICKS ? 1U << POOL_NOWHERE : 0;
+	roster->past_isolations = before.past_isolations | roster->isolations;
 	set_problem(members, problem);
 }
 

@@ -5,7 +5,7 @@
 #include "core/base/log.h"
 #include "core/base/scope.h"
 #include "core/config/toolchain.h"
-#include "core/job/claim.h"
+#include "core/job/isolation.h"
 #include "core/job/survey.h"
 
 #include <ctype.h>
@@ -124,7 +124,8 @@ static uint64_t portable_stamp(const struct toolchain *toolchain, const char *ve
 static uint64_t installed_now(const struct config *config)
 {
 	struct toolchain toolchain;
-	uint64_t sum = 1;
+	struct stat runsc;
+	uint64_t sum = stat(config->runsc, &runsc) < 0 ? 1 : (uint64_t)runsc.st_ctim.tv_sec;
 
 	for (size_t i = 0; i < config->languages.count; i++)
 		if (toolchain_find(config, &config->languages.at[i], &toolchain, &(struct error){0}) == 0)
@@ -136,6 +137,7 @@ int offer_survey(const struct config *config, struct wire_offer *offer, struct e
 {
 	static uint64_t surveyed;
 	static int64_t again_us;
+	static bool has_gvisor;
 	struct service_status status;
 	struct toolchain toolchain;
 	uint64_t installed = installed_now(config);
@@ -153,6 +155,11 @@ int offer_survey(const struct config *config, struct wire_offer *offer, struct e
 	if (!surveys)
 		return error_set(err, ENOMEM, "survey the languages");
 	offer_begin(config, offer);
+	/* A trial that is waiting its turn on a busy node changes nothing. */
+	enum claim_status gvisor = *config->runsc ? isolation_check(config, ISOLATION_GVISOR, err) : CLAIM_UNAVAILABLE;
+
+	has_gvisor = gvisor == CLAIM_QUEUE_FULL ? has_gvisor : gvisor == CLAIM_GRANTED;
+	offer->isolations |= has_gvisor ? 1U << ISOLATION_GVISOR : 0;
 	for (size_t i = 0; i < config->languages.count; i++) {
 		const struct language *language = &config->languages.at[i];
 

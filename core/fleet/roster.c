@@ -2,6 +2,7 @@
 
 #include "core/base/io.h"
 #include "core/base/scope.h"
+#include "core/job/isolation.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -53,4 +54,33 @@ int roster_require(const struct roster *roster, const struct config *config, con
 				 language->id, language->id);
 	err->code = EAGAIN;
 	return -1;
+}
+
+int roster_require_isolation(const struct roster *roster, enum isolation isolation, struct error *err)
+{
+	if (roster->ready && (roster->isolations >> isolation & 1))
+		return 0;
+	if (!roster->ready)
+		error_set(err, 0, "%s", roster->problem.text);
+	else if (roster->past_isolations >> isolation & 1)
+		error_set(err, 0, "The executors that have %s have left", isolation_name(isolation));
+	else
+		return error_set(err, 0, "No executor has %s. On each, `proctor doctor` says why",
+				 isolation_name(isolation));
+	err->code = EAGAIN;
+	return -1;
+}
+
+int roster_require_both(const struct config *config, const struct language *language, enum isolation isolation,
+			struct error *err)
+{
+	struct roster roster;
+
+	if (config->instance.part != PART_GATEWAY || isolation == ISOLATION_NAMESPACES || isolation >= ISOLATION_COUNT)
+		return 0;
+	roster_read(config, &roster);
+	if ((roster.isolations & ~roster.languages[language - config->languages.at].isolations) >> isolation & 1)
+		return error_set(err, 0, "No executor that has %s gets jobs in %s", isolation_name(isolation),
+				 language->id);
+	return 0;
 }

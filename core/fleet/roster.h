@@ -12,7 +12,8 @@
 
 struct roster_language {
 	int64_t nodes;
-	uint64_t toolchain; /* the one that jobs get, or last got; 0 if there never was one */
+	uint32_t isolations; /* the tiers that those nodes have */
+	uint64_t toolchain;  /* the one that jobs get, or last got; 0 if there never was one */
 	char version[40];
 };
 
@@ -22,8 +23,8 @@ struct roster {
 	struct error problem;
 	int64_t nodes, draining_nodes, unused_nodes;
 	int64_t cpus, sandboxes, memory_bytes, committed_bytes, gpus;
-	int64_t cgroup_version; /* the lowest */
-	uint32_t isolations;
+	int64_t cgroup_version;               /* the lowest */
+	uint32_t isolations, past_isolations; /* a bit for each tier that a node has, and has ever had */
 	int64_t redeliveries, abandoned_steps;
 	int64_t pool_cpus[ROSTER_POOLS];
 	uint32_t routes[ROSTER_ROUTES]; /* a bit for each pool that can run such a step; none while it should wait */
@@ -47,3 +48,10 @@ int64_t roster_sandboxes(const struct config *config);
  * itself. */
 int roster_require(const struct roster *roster, const struct config *config, const struct language *language,
 		   struct error *err);
+
+/* The same for a tier. */
+int roster_require_isolation(const struct roster *roster, enum isolation isolation, struct error *err);
+
+/* Fails if the nodes that have the language are not those that have the tier. Succeeds without a fleet. */
+int roster_require_both(const struct config *config, const struct language *language, enum isolation isolation,
+			struct error *err);

@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/scope.h"
+#include "core/fleet/roster.h"
 #include "core/sandbox/runsc.h"
 
 #include <pthread.h>
@@ -111,6 +112,15 @@ static void start_trial_if_stale(const struct config *config)
 		pthread_detach(thread);
 }
 
+/* Each node has run its own trial. */
+static enum claim_status check_fleet(const struct config *config, enum isolation isolation, struct error *err)
+{
+	struct roster roster;
+
+	roster_read(config, &roster);
+	return roster_require_isolation(&roster, isolation, err) < 0 ? CLAIM_UNAVAILABLE : CLAIM_GRANTED;
+}
+
 enum claim_status isolation_check(const struct config *config, enum isolation isolation, struct error *err)
 {
 	int64_t until_us = clock_now_us() + LONGEST_WAIT_US;
@@ -123,6 +133,8 @@ enum claim_status isolation_check(const struct config *config, enum isolation is
 		error_set(err, 0, "the account's isolation is not one that this Proctor knows");
 		return CLAIM_UNAVAILABLE;
 	}
+	if (config->instance.part == PART_GATEWAY)
+		return check_fleet(config, isolation, err);
 	error_set(err, 0, "gVisor's trial sandbox has not had its turn yet");
 	pthread_mutex_lock(&trial.lock);
 	start_trial_if_stale(config);

@@ -4,6 +4,7 @@
 #include "core/base/log.h"
 #include "core/base/scope.h"
 #include "core/config/toolchain.h"
+#include "core/fleet/roster.h"
 #include "core/job/isolation.h"
 #include "fcgi/http/fields.h"
 #include "fcgi/http/reply.h"
@@ -76,7 +77,9 @@ bool execution_require(struct request *request, const struct language *language)
 	struct toolchain toolchain;
 	struct error err;
 
-	if (toolchain_find(request->config, language, &toolchain, &err) == 0)
+	if (toolchain_find(request->config, language, &toolchain, &err) == 0 &&
+	    roster_require_both(request->config, language, isolation_parse(request->caller.account.isolation), &err) ==
+		    0)
 		return true;
 	if (err.code == EAGAIN)
 		reply_busy(request, "no_executor", err.text);

@@ -212,7 +212,7 @@ class Fleet(contextlib.ExitStack):
 
     def node(self, languages=("python", "bash"), wait=True, **settings):
         node = Node(next(self.subnets), **{"languages_file": self.only(languages), "cpus": 2, "drain_seconds": 0,
-                                           **self.access("node"), **self.settings, **settings})
+                                           "runsc": "", **self.access("node"), **self.settings, **settings})
         self.adopt(node)
         return node.start() if wait else node.launch()
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dataset_tools import fenced, read_rows, verdict
-from episode_tools import NAP, attempt, column, doubling, finished, naps, play, put, started, tenant
+from episode_tools import NAP, attempt, column, doubling, finished, naps, play, put, refusal, started, tenant
 from fleet import Fleet, wait_for_nodes
 from harness import ROOT, Client, b64, in_parallel, read_proc, status_field, wait_until
 from interview_tools import Session, events, gather, stream
@@ -22,7 +22,7 @@ SLEEP = "import time; time.sleep(250)"
 @pytest.fixture(scope="module")
 def fleet():
     with Fleet() as fleet:
-        fleet.nodes = [fleet.node(PYTHONS, wait=False, cpus=1),
+        fleet.nodes = [fleet.node(PYTHONS, wait=False, cpus=1, runsc="/usr/bin/runsc"),
                        fleet.node((*PYTHONS, "c", "jupyter"), wait=False, cpus=1)]
         fleet.server = fleet.gateway()
         for node in fleet.nodes:
@@ -73,6 +73,14 @@ def test_a_language_goes_to_the_node_that_has_it_and_compiles_once(fleet, server
     assert server.execute("int main(", language="c")["reason"] == "compile_error"
     cells = server.call("/run_jupyter", {"cells": ["6 * 7"], "total_timeout": 120})
     assert (cells["cells"][0]["display"], cells["executor_pod_name"]) == ([{"text/plain": "42"}], fleet.nodes[1].name)
+
+
+def test_a_tier_goes_to_the_node_that_has_it(fleet, server):
+    client = tenant(server, isolation="gvisor")
+    replies = in_parallel(lambda _: client.run_code("uname -r", "bash", run_timeout=120), range(3))
+    assert {(reply["status"], reply["executor_pod_name"]) for reply in replies} == {("Success", fleet.nodes[0].name)}
+    assert replies[0]["run_result"]["stdout"] != os.uname().release + "\n" == server.output("uname -r", "bash")
+    assert refusal(client.post("execute", {"code": "", "language": "c"})) == (503, "runtime_unavailable")
 
 
 def test_limits_and_failures_read_as_they_do_on_one_machine(server):

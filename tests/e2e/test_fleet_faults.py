@@ -260,6 +260,7 @@ def test_with_no_node_or_no_broker_callers_are_told_to_retry_and_service_resumes
 
     check_refusals("proctor work --nats")
     [node] = add_nodes(fleet, 1)
+    assert "No executor has gvisor" in tenant(server, isolation="gvisor").post("execute", {"code": ""}).text
     fleet.broker.kill()
     wait_until(lambda: not server.get("health").ok, "the gateway to notice")
     check_refusals("cannot be reached")
