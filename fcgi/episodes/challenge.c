@@ -185,7 +185,7 @@ static int read_challenge(const struct request *request, const void *name, struc
 	return challenge_find(request->store, request->caller.account.id, name, text, err);
 }
 
-bool challenge_load(struct request *request, struct bytes name, json_object **body)
+int challenge_try_load(struct request *request, struct bytes name, json_object **body)
 {
 	struct error err;
 	int found = strlen(name.data) == name.size ? stored_load(request, read_challenge, name.data, body, &err) : 0;
@@ -196,7 +196,14 @@ bool challenge_load(struct request *request, struct bytes name, json_object **bo
 		reply_error(request, 503, "out_of_memory", "The server is out of memory.");
 	else if (found < 0)
 		reply_store_error(request, &err);
-	else if (!found)
+	return found;
+}
+
+bool challenge_load(struct request *request, struct bytes name, json_object **body)
+{
+	int found = challenge_try_load(request, name, body);
+
+	if (!found)
 		reply_error(request, 404, "not_found", "No such challenge");
 	return found > 0;
 }

@@ -22,6 +22,8 @@ void challenge_free(struct challenge *challenge);
 
 /* Gives the caller's challenge of that name in *body. Otherwise answers 404 or 503 and returns false. */
 bool challenge_load(struct request *request, struct bytes name, json_object **body);
+/* The same, but returns 1, 0 without answering when there is none, or -1. */
+int challenge_try_load(struct request *request, struct bytes name, json_object **body);
 
 /* Whether its runtime and its checker's are installed, and sandboxes can start. *why names the fix. */
 bool challenge_is_available(const struct request *request, const struct challenge *challenge, struct error *why);

@@ -4,6 +4,7 @@
 #include "core/base/pattern.h"
 #include "core/base/scope.h"
 #include "fcgi/episodes/challenge.h"
+#include "fcgi/http/budget.h"
 #include "fcgi/http/json.h"
 #include "fcgi/http/reply.h"
 #include "fcgi/routes/execution.h"
@@ -133,16 +134,11 @@ void route_challenges(struct request *request)
 
 	json_put(reply, "challenges", list);
 	while ((status = challenge_next(request->store, account, name, &err)) > 0) {
-		auto_buffer struct buffer text = {0};
+		auto_json json_object *body = NULL;
 
-		if ((status = challenge_find(request->store, account, name, &text, &err)) < 0)
-			break;
-		auto_json json_object *body = stored_json(buffer_bytes(&text));
-
-		if (status && !body) {
-			status = error_set(&err, ENOMEM, "read a challenge");
-			break;
-		}
+		budget_hold(request, 0); /* the previous one has been freed */
+		if (challenge_try_load(request, bytes_of(name), &body) < 0)
+			return;
 		if (body)
 			json_object_array_add(list, summarise(describe(request, name, body)));
 	}

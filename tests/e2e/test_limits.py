@@ -247,3 +247,16 @@ def test_one_accounts_large_requests_leave_room_for_another(start_server):
     assert other.output("print(len(input()))", stdin="x" * MIB) == f"{MIB}\n"
     for connection in connections:
         connection.close()
+
+
+@pytest.mark.skipif(not THOROUGH, reason="waits ten seconds for room: `make test-limits` runs it")
+def test_listing_large_challenges_needs_room_in_the_budget(start_server):
+    server = start_server(workers=1, request_memory_mb=8)
+    large = "x" * (6 * MIB)
+    for name in "ab":
+        assert server.request("PUT", f"challenges/{name}", json={"runtime": "none", "tasks": [{"expected": large}]}).ok
+    body = json.dumps({"code": "import time; time.sleep(200)", "timeout": 250, "stdin": large}).encode()
+    with send(server, f"POST /v1/execute HTTP/1.0\r\nContent-Length: {len(body)}", body):
+        wait_until(server.records, "the request to be admitted")
+        assert server.get("challenges").json().get("code") == "queue_full"
+    assert [each["name"] for each in server.get("challenges").json()["challenges"]] == ["a", "b"]
