@@ -241,8 +241,7 @@ int instance_open(struct instance *instance, struct config *config, char **argv,
 		isolate(instance, argv, &config->instance.problem);
 	else if (geteuid() == 0)
 		mount_run_dir(config, &(struct error){0});
-	if (!config->memory_budget_mb)
-		config->memory_budget_mb = tree_memory_bytes(config) / MIB * 4 / 5;
+	config_fit_memory(config, tree_memory_bytes(config));
 	if (*config->instance.run_dir)
 		return 0;
 	snprintf(config->instance.run_dir, CONFIG_PATH_SIZE, "/tmp/proctor-XXXXXX");
