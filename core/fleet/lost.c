@@ -10,11 +10,19 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 static const char *directory_of(const struct config *config, const char *execution, char path[PATH_MAX])
 {
 	snprintf(path, PATH_MAX, "%s/lost/%.*s", config->instance.state_dir, CLAIM_ID_FAMILY_SIZE, execution);
 	return path;
+}
+
+bool lost_begin(const struct config *config)
+{
+	char path[PATH_MAX];
+
+	return mkdir(directory_of(config, "", path), 0700) == 0;
 }
 
 int lost_add(const struct config *config, const char *execution, const char *node, uint64_t tunnel)

@@ -4,6 +4,9 @@
 
 #include "core/config/config.h"
 
+/* Creates the directory. Returns whether this is the first time, so that no earlier gateway can have left anything. */
+bool lost_begin(const struct config *config);
+
 int lost_add(const struct config *config, const char *execution, const char *node, uint64_t tunnel);
 void lost_confirm(const struct config *config, const char *node, uint64_t tunnel);
 bool lost_has(const struct config *config, const char *execution);

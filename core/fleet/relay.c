@@ -91,7 +91,7 @@ static int publish_roster(struct relay *relay)
 	struct roster *roster = &relay->members.roster;
 
 	roster->connected = relay->broker.connected;
-	roster->heard_all = relay->connected_ticks > 2 * LEASE_TICKS;
+	roster->heard_all = relay->is_first || relay->connected_ticks > 2 * LEASE_TICKS;
 	roster->redeliveries = relay->redeliveries;
 	roster->abandoned_steps = relay->abandoned_steps;
 	relay->roster_due = false;
@@ -185,6 +185,7 @@ static int prepare(struct relay *relay, const struct access *access, struct erro
 {
 	randombytes_buf(&relay->id, sizeof relay->id);
 	relay->members.config = relay->config;
+	relay->is_first = lost_begin(relay->config);
 	tunnels_init(&relay->tunnels, &relay->broker);
 	broker_subject(relay->config, relay->broker.subscriptions[0], "gateway");
 	if (broker_open(&relay->broker, relay->config, access, "gateway", err) < 0)

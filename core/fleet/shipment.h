@@ -43,6 +43,7 @@ struct relay {
 	struct roster published;
 	LIST_HEAD(, shipment) shipments;
 	struct error queue_problem; /* "" while the stream is there */
+	bool is_first;              /* no relay has run before on this state directory */
 	bool has_been_fresh, doubts_queue, recount, roster_due;
 	int64_t connected_ticks, ticks, redeliveries, abandoned_steps;
 	size_t lost_count;

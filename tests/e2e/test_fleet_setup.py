@@ -108,6 +108,18 @@ def test_a_node_that_could_change_a_verdict_gets_no_work_and_is_told_why():
         assert {gateway.run_code("pass")["executor_pod_name"] for _ in range(12)} == {good.name}
 
 
+def test_a_node_prepares_its_own_files_and_its_commands_find_them():
+    with Fleet(secure=False) as fleet:
+        table = "[cpp]\nprepare = /bin/sh -c 'echo \"#define WHERE 42\" >mark.h'\nprepared_when = WHERE\n"
+        table += "prepared_flags = -include{prepared}/mark.h\n"
+        gateway = fleet.gateway(languages_file=fleet.only(("cpp",), table))
+        node = fleet.node(languages_file=fleet.only(("cpp",), table), prepare_languages=True)
+        wait_until(lambda: "prepared cpp" in node.log(), "the node to prepare")
+        wait_for_nodes(gateway, 1)
+        reply = gateway.execute("int main() { return WHERE; }", language="cpp", timeout=60)
+        assert (reply["stderr"], reply["exit_code"]) == ("", 42)
+
+
 def test_a_gateway_can_be_a_node_too_and_fleets_can_share_a_broker():
     with Fleet(secure=False) as fleet:
         lonely = fleet.gateway(nats_fleet="other")
