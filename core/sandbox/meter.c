@@ -137,11 +137,15 @@ int meter_sample(struct meter *meter, int64_t now_us, bool ended)
 	int64_t waited_us = min64(idle_us, interval.waited_us + unseen_wait_us(meter, &interval, cpu_us));
 
 	/* One task's times can exceed the interval only by a wait that began before it. */
-	meter->slept_us -= min64(meter->unsure_us, max64(0, interval.longest_us - wall_us));
+	int64_t refund_us = min64(meter->unsure_us, max64(0, interval.longest_us - wall_us));
+
+	meter->slept_us -= refund_us;
 	meter->cpu_us += cpu_us;
 	meter->waited_us += waited_us;
 	meter->slept_us += idle_us - waited_us;
-	meter->unsure_us = runnable ? idle_us - waited_us : 0;
+	/* A wait that has now been reported may be hiding an equal part of the one in progress, so the doubt carries
+	 * over. The task has run since the last sample, which bounds it. */
+	meter->unsure_us = runnable ? min64(idle_us, meter->unsure_us - refund_us + idle_us - waited_us) : 0;
 	meter->busy = runnable || idle_us - waited_us < wall_us / 2;
 	meter->sampled_us = now_us;
 	return 0;

@@ -63,6 +63,12 @@ def test_the_clock_stops_while_others_hold_the_cpu(start_server, code):
     assert [reply["status"] for reply in replies] == ["Success"] * 12
 
 
+def test_waits_longer_than_the_keepers_tick_do_not_add_up(start_server):
+    server = start_server(cpus=128, max_sandboxes=128, prefix=["taskset", "-c", str(min(os.sched_getaffinity(0)))])
+    replies = in_parallel(lambda _: server.run_code(SPIN.format(0.08), memory_limit_MB=64)["run_result"], range(80))
+    assert sorted(reply["execution_time"] / reply["cpu_time"] for reply in replies)[40] < 1.5
+
+
 @pytest.mark.skipif(not Path("/proc/self/autogroup").exists(), reason="needs a kernel with scheduler autogroups")
 def test_waiting_for_the_keeper_to_move_output_does_not_count(start_server):
     server = start_server(cpus=64, prefix=["taskset", "-c", str(min(os.sched_getaffinity(0)))])
