@@ -6,8 +6,7 @@
 #include <stdio.h>
 
 /* A restart says nothing about a task, so it gets more chances than a sandbox that keeps failing. */
-#define MOST_ATTEMPTS_AFTER_FAULT 3
-#define MOST_ATTEMPTS_AFTER_LOSS 10
+#define MAY_TRY_AGAIN "(faults + ?4 < 3 AND attempts < 10)"
 
 static void list_due(sqlite3_stmt *row, void *episodes)
 {
@@ -75,20 +74,20 @@ int attempt_start(struct store *store, struct attempt *attempt, struct error *er
 }
 
 /* Copies an ended execution to the task that is waiting for it, if one is. A cancel outranks any result. */
-static int decide(struct sql *sql, const char *episode, const char *execution, const char *verdict,
-		  int64_t most_attempts, struct error *err)
+static int decide(struct sql *sql, const char *episode, const char *execution, const char *verdict, bool lost,
+		  struct error *err)
 {
 	int changed = sql_run(
 		sql,
 		"UPDATE tasks INDEXED BY tasks_running SET "
 		"status = CASE WHEN e.status = 'cancelling' THEN 'cancelled' WHEN ?3 IS NOT NULL THEN 'completed' "
-		"WHEN attempts < ?4 THEN 'queued' ELSE 'failed' END, "
+		"WHEN " MAY_TRY_AGAIN " THEN 'queued' ELSE 'failed' END, "
 		"verdict = CASE WHEN e.status = 'cancelling' THEN NULL WHEN ?3 IS NOT NULL THEN ?3 "
-		"WHEN attempts >= ?4 THEN 'sandbox_error' END, "
+		"WHEN NOT " MAY_TRY_AGAIN " THEN 'sandbox_error' END, faults = faults + ?4, "
 		"time_us = x.time_us, cpu_us = x.cpu_us, memory_kb = x.memory_kb, charge_micros = x.charge_micros "
 		"FROM episodes e, executions x WHERE e.id = ?1 AND x.id = ?2 AND "
 		"tasks.episode = ?1 AND tasks.status = 'running' AND tasks.execution = ?2",
-		SQL_VALUES(sql_text(episode), sql_text(execution), sql_text(verdict), sql_int(most_attempts)), NULL,
+		SQL_VALUES(sql_text(episode), sql_text(execution), sql_text(verdict), sql_int(!verdict && !lost)), NULL,
 		NULL, err);
 
 	return changed > 0 && episode_settle(sql, episode, err) < 0 ? -1 : changed;
@@ -101,7 +100,7 @@ static int finish(struct sql *sql, void *context, struct error *err)
 	int changed = execution_update(sql, record, err);
 
 	if (changed > 0)
-		changed = decide(sql, record->episode, record->id, attempt->verdict, MOST_ATTEMPTS_AFTER_FAULT, err);
+		changed = decide(sql, record->episode, record->id, attempt->verdict, false, err);
 	if (changed <= 0)
 		return changed;
 	return sql_run(sql, "UPDATE episode_texts SET output = ? WHERE episode = ? AND position = ?",
@@ -130,7 +129,7 @@ static int recover(struct sql *sql, void *context, struct error *err)
 {
 	const struct lost *lost = context;
 
-	return decide(sql, lost->episode, lost->execution, NULL, MOST_ATTEMPTS_AFTER_LOSS, err);
+	return decide(sql, lost->episode, lost->execution, NULL, true, err);
 }
 
 int attempt_recover_lost(struct store *store, struct error *err)

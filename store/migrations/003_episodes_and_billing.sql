@@ -152,6 +152,7 @@ CREATE TABLE tasks (
 	status TEXT NOT NULL, -- queued, running, completed, cancelled or failed
 	verdict TEXT,
 	attempts INTEGER NOT NULL DEFAULT 0,
+	faults INTEGER NOT NULL DEFAULT 0, -- the attempts that ended without a verdict, other than those that were lost
 	execution TEXT,
 	time_us INTEGER,
 	cpu_us INTEGER,

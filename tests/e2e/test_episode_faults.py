@@ -59,6 +59,19 @@ def test_our_own_fault_fails_the_episode_and_is_free(start_server, tmp_path):
     server.wait_until_idle()
 
 
+def test_restarts_do_not_use_up_a_tasks_chances(start_server, tmp_path):
+    (tmp_path / "languages").write_text("[python-restricted]\nhide = /etc/hosts\n")
+    server = start_server()
+    put(server, naps(4))
+    episode = started(attempt(server, NAP))
+    for count in (1, 2):
+        wait_until(lambda: len(server.records()) == count and server.job_pids(), "an attempt")
+        server.stop()
+        server.settings.update({"languages_file": tmp_path / "languages"} if count == 2 else {})
+        server.start()
+    assert (finished(server, episode)["status"], len(server.records())) == ("failed", 2 + 3)
+
+
 def test_cleanup_that_fails_is_shown_beside_the_result_and_retried(start_server):
     server = start_server()
     put(server, naps(1.5))
