@@ -39,7 +39,7 @@ class Cap:
 def capped_server():
     cap = Cap()
     try:
-        with Server(prefix=cap.prefix, max_sandboxes=12) as running:
+        with Server(prefix=cap.prefix) as running:
             yield running
     finally:
         cap.path.rmdir()
