@@ -34,6 +34,22 @@ int confine_join_cgroup(const int *attach_fds, size_t count)
 	return 0;
 }
 
+/* A hard limit that is lower already stays. */
+static int lower_limit(unsigned resource, rlim_t most)
+{
+	struct rlimit limit;
+
+	getrlimit(resource, &limit);
+	limit.rlim_cur = limit.rlim_max = most < limit.rlim_max ? most : limit.rlim_max;
+	return setrlimit(resource, &limit);
+}
+
+/* Exactly 1 also keeps a core dump from being piped to the host's handler. */
+int confine_forbid_core_dumps(void)
+{
+	return lower_limit(RLIMIT_CORE, 1);
+}
+
 /* Memory and tasks are the cgroup's to limit. The stack's limit is the spawner's, since it shapes an address
  * space at exec. */
 static int set_limits(void)
@@ -42,20 +58,16 @@ static int set_limits(void)
 		unsigned resource;
 		rlim_t most;
 	} limits[] = {
-		/* Exactly 1 also keeps a core dump from being piped to the host's handler. */
-		{RLIMIT_CORE, 1},   {RLIMIT_NOFILE, SANDBOX_DESCRIPTORS}, {RLIMIT_SIGPENDING, 1024}, {RLIMIT_NICE, 0},
+		{RLIMIT_NOFILE, SANDBOX_DESCRIPTORS},
+		{RLIMIT_SIGPENDING, 1024},
+		{RLIMIT_NICE, 0},
 		{RLIMIT_RTPRIO, 0},
 	};
 
-	for (size_t i = 0; i < COUNT(limits); i++) {
-		struct rlimit limit;
-
-		getrlimit(limits[i].resource, &limit);
-		limit.rlim_cur = limit.rlim_max = limits[i].most < limit.rlim_max ? limits[i].most : limit.rlim_max;
-		if (setrlimit(limits[i].resource, &limit) < 0)
+	for (size_t i = 0; i < COUNT(limits); i++)
+		if (lower_limit(limits[i].resource, limits[i].most) < 0)
 			return -1;
-	}
-	return 0;
+	return confine_forbid_core_dumps();
 }
 
 int confine_drop_capabilities(void)

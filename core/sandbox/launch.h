@@ -93,6 +93,7 @@ int confine(const struct launch *launch, const struct fds *fds, struct error *er
 int confine_become_user(uid_t uid);
 int confine_drop_capabilities(void);
 int confine_empty_bounding_set(void);
+int confine_forbid_core_dumps(void);
 int confine_join_cgroup(const int *attach_fds, size_t count);
 int mounts_make_private_dirs(const struct launch *launch, struct error *err);
 int mounts_proc(struct error *err);

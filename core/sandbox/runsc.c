@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #define GUEST_ROOT RUNSC_DIR "/root"
@@ -108,7 +107,7 @@ static int confine_runsc(const struct config *config, const struct guest_plan *p
 	    unshare(CLONE_NEWCGROUP) < 0)
 		return error_set(err, errno, "join the job's cgroup");
 	/* Capabilities last until the user namespace exists, since a host may deny those to ordinary users. */
-	if (setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1}) < 0 ||
+	if (confine_forbid_core_dumps() < 0 ||
 	    prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) < 0 || setresgid(uid, uid, uid) < 0 ||
 	    setresuid(uid, uid, uid) < 0)
 		return error_set(err, errno, "drop privileges");

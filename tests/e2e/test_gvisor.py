@@ -56,6 +56,11 @@ def test_a_compile_runs_there_too_and_is_not_shared_between_tiers(server):
     assert seen == [(0, False), (7, False), (7, True), (0, True)]
 
 
+def test_both_tiers_start_where_the_host_forbids_core_dumps(start_server):
+    server = start_server(prefix=["prlimit", "--core=0:0", "setpriv", "--bounding-set=-sys_resource"])
+    assert (server.output(TELL), tenant(server, isolation="gvisor").output(TELL)) == ("False\n", "True\n")
+
+
 def test_every_route_runs_there(server):
     client = tenant(server, isolation="gvisor")
     put(client, [{"stdin": "", "expected": "True"}], task_seconds=60)
