@@ -1,3 +1,4 @@
+/** @param {string} name */
 const preset = (name, options = {}) => [require.resolve(`@babel/preset-${name}`), options];
 
 module.exports = {

@@ -57,15 +57,17 @@ function runAsModule(code) {
 function runNext() {
   const code = readProgram();
   const expression = `${code.replace(/^#!/, "//")}\n//# sourceURL=call-${++calls}.js`;
+  /** @type {inspector.Runtime.EvaluateParameterType & {replMode: boolean}} */
   const request = { expression, replMode: true, objectGroup: "call" };
   renewStdin();
   engine.post("Runtime.evaluate", request, (error, reply) => {
     const thrown = reply?.exceptionDetails?.exception;
+    const description = thrown?.description ?? `Uncaught ${thrown?.value}`;
     const line = (reply?.exceptionDetails?.lineNumber ?? 0) + 1;
     if (error) fail(String(error));
-    else if (NEEDS_MODULE.test(thrown?.description ?? "")) runAsModule(code);
-    else if (UNPARSED.test(thrown?.description ?? "")) fail(`call-${calls}.js:${line}\n${thrown.description}`);
-    else if (thrown) fail(thrown.description ?? `Uncaught ${thrown.value}`);
+    else if (NEEDS_MODULE.test(description)) runAsModule(code);
+    else if (UNPARSED.test(description)) fail(`call-${calls}.js:${line}\n${description}`);
+    else if (thrown) fail(description);
     engine.post("Runtime.releaseObjectGroup", { objectGroup: "call" });
   });
 }
