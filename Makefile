@@ -92,12 +92,14 @@ unit: $(UNIT_TESTS)
 PYTEST = $(SUDO) env PROCTOR=$(abspath $(BUILD)/proctor) PROCTOR_TEST_THOROUGH=$(THOROUGH) PYTHONDONTWRITEBYTECODE=1 \
 	$(PYTHON) -m pytest
 RUNTIME_INSTALL = $(SUDO) env PATH="$$PATH" $(BUILD)/proctor runtime install
+# Most tests mostly wait. A file's tests share servers, so they stay together.
+TEST_WORKERS ?= 2
 TEST_LANGUAGES := python c cpp bash nodejs typescript java go jupyter
 test:
 	@conf/dependencies.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/proctor unit
 	$(RUNTIME_INSTALL) $(TEST_LANGUAGES)
-	$(PYTEST) $(ARGS)
+	$(PYTEST) -n $(TEST_WORKERS) --dist loadfile $(ARGS)
 
 test-datasets:
 	@$(MAKE) --no-print-directory test THOROUGH=1 ARGS="tests/e2e/test_dataset_*.py $(ARGS)"

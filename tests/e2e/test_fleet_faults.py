@@ -201,9 +201,14 @@ def test_a_node_whose_sandboxes_all_fail_does_not_get_the_retries(fleet, languag
     wait_for_nodes(fleet.server, 2)
     # Its keepers can then store no output.
     resource.prlimit(*sick.pids("spawner"), resource.RLIMIT_FSIZE, (0, 0))
-    replies = in_parallel(lambda n: fleet.server.run_code(f"echo {n}", "bash"), range(16), 4)
-    assert {(reply["status"], reply["executor_pod_name"]) for reply in replies} == {("Success", healthy.name)}
-    assert "trying again" in fleet.server.log()
+
+    def some_were_retried():
+        replies = in_parallel(lambda n: fleet.server.run_code(f"echo {n}", "bash"), range(16), 4)
+        assert {(reply["status"], reply["executor_pod_name"]) for reply in replies} == {("Success", healthy.name)}
+        return "trying again" in fleet.server.log()
+
+    # A node that has only just joined may get none of a burst.
+    wait_until(some_were_retried, "a job to reach the failing node")
 
 
 def test_a_stream_and_a_session_are_not_run_again(fleet):
