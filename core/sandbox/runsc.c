@@ -107,9 +107,8 @@ static int confine_runsc(const struct config *config, const struct guest_plan *p
 	    unshare(CLONE_NEWCGROUP) < 0)
 		return error_set(err, errno, "join the job's cgroup");
 	/* Capabilities last until the user namespace exists, since a host may deny those to ordinary users. */
-	if (confine_forbid_core_dumps() < 0 ||
-	    prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) < 0 || setresgid(uid, uid, uid) < 0 ||
-	    setresuid(uid, uid, uid) < 0)
+	if (confine_forbid_core_dumps() < 0 || prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) < 0 ||
+	    setresgid(uid, uid, uid) < 0 || setresuid(uid, uid, uid) < 0)
 		return error_set(err, errno, "drop privileges");
 	if (unshare(CLONE_NEWUSER) < 0)
 		return error_set(err, errno, "create a user namespace (user.max_user_namespaces must allow it)");
