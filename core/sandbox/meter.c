@@ -101,6 +101,8 @@ int meter_start(struct meter *meter, const struct job_group *group, int proc_fd,
 	meter->program = program;
 	meter->cpus = cpus;
 	update_tasks(meter, tids, list_tasks(meter, true, tids), 0);
+	/* What the keeper waited during earlier steps is no credit to this one. */
+	meter_credit_own_wait(meter, false);
 	meter->group_start_us = group->parent->backend->cpu_us(group);
 	meter->sampled_us = clock_now_us();
 	return meter->group_start_us < 0 || !meter->task_count ? -1 : 0;
