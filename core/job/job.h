@@ -45,6 +45,7 @@ struct job {
 	 * stream socket as JOB_LINK_FD. Neither clock counts the time that the other waits for a CPU.
 	 * Neither language may have a compile step. */
 	bool linked_to_next;
+	bool begins_with_guard; /* its code first imports proctor_guard, and no file of its own could shadow a module */
 };
 
 enum step_end {

@@ -85,5 +85,7 @@ enum step_start start_choose(const struct job *job)
 	if (mentions_any(job, language->warm_extra))
 		return begins_by_importing_all(job, language->warm_extra) ? START_WARM_EXTRA_IMPORTED
 									  : START_WARM_EXTRA;
+	if (job->begins_with_guard)
+		return START_WARM_GUARD;
 	return begins_with_preamble(job) ? START_WARM_PREAMBLE : START_WARM;
 }

@@ -105,6 +105,8 @@ static int build_command(const struct host *host, const struct interpreter_plan 
 			 struct error *err)
 {
 	const struct language *language = plan->language;
+	const char *imported[START_COUNT] = {
+		[START_WARM_GUARD] = "proctor_guard", [START_WARM_EXTRA_IMPORTED] = language->warm_extra};
 	struct toolchain toolchain;
 
 	if (toolchain_find(host->config, language, &toolchain, err) < 0 ||
@@ -114,8 +116,7 @@ static int build_command(const struct host *host, const struct interpreter_plan 
 	buffer_printf(&program->env,
 		      "LD_PRELOAD=" SANDBOX_WARM_SHIM "%cPROCTOR_MODULES=%s %s|%s|%s%cPROCTOR_PRELUDE=%s%c", 0,
 		      plan->start == START_WARM_BARE ? "" : language->warm,
-		      plan->start >= START_WARM_EXTRA ? language->warm_extra : "",
-		      plan->start == START_WARM_EXTRA_IMPORTED ? language->warm_extra : "",
+		      plan->start >= START_WARM_EXTRA ? language->warm_extra : "", imported[plan->start] ?: "",
 		      plan->start == START_WARM_PREAMBLE ? language->warm_preamble : "", 0,
 		      asset_get("core/warm/prelude.py").data, 0);
 	program->setup_fd = -1;

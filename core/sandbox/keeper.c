@@ -88,6 +88,7 @@ int keeper_run(const struct host *host, unsigned slot, struct box_plan *plan, st
 	static struct keeper keeper;
 	struct error err;
 
+	memset(&keeper, 0, offsetof(struct keeper, meter.tasks));
 	keeper.config = host->config;
 	keeper.spec = *plan->spec;
 	keeper.backend = host->groups.backend;

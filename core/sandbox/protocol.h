@@ -22,6 +22,7 @@ enum step_start {
 	START_WARM_BARE, /* nothing preloaded, so there is least to fork */
 	START_WARM,
 	START_WARM_PREAMBLE, /* which has run the language's warm_preamble already */
+	START_WARM_GUARD,    /* which has imported the judge's guard already */
 	START_WARM_EXTRA,
 	START_WARM_EXTRA_IMPORTED,
 	START_COUNT,

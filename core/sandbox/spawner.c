@@ -8,6 +8,7 @@
 #include "core/sandbox/keeper.h"
 #include "core/sandbox/pool.h"
 #include "core/sandbox/root.h"
+#include "core/sandbox/spare.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -24,6 +25,7 @@ struct slot {
 	bool taken;
 	pid_t keeper;   /* 0 while taken: it needs sweeping */
 	int control_fd; /* held open until then, which is how the scheduler learns of it */
+	int spare_fd;   /* to a keeper that may take another step; or -1 */
 };
 
 /* The root that a language's last step used. */
@@ -38,6 +40,7 @@ struct spawner {
 	pid_t pid;
 	struct root roots[LANGUAGE_MAX], session_root;
 	struct pool pool;
+	struct spares spares;
 	struct slot slots[SANDBOX_SLOTS];
 };
 
@@ -53,6 +56,25 @@ static int find_root(struct spawner *spawner, const struct step_spec *spec, stru
 		close(root->fd);
 	*root = (struct root){root_build(config, spec, spawner->host.proc_fd, err), spec->gpu, spec->revision};
 	return root->fd;
+}
+
+static pid_t fork_keeper(const struct spawner *spawner, unsigned slot, struct box_plan *plan, struct fds *fds)
+{
+	const struct host *host = &spawner->host;
+	const int keep[] = {plan->root_fd,
+			    plan->spec->isolation == ISOLATION_GVISOR ? host->launcher_fd : -1,
+			    fds->at[STEP_FD_CONTROL],
+			    fds->at[STEP_FD_PARCEL],
+			    fds->at[STEP_FD_ARTEFACT],
+			    fds->at[STEP_FD_LINK],
+			    fds->at[STEP_FD_TAP]};
+	pid_t keeper = fork();
+
+	if (keeper == 0) {
+		host_enter_child(host, spawner->pid, "proctor-keeper", keep, COUNT(keep));
+		_exit(keeper_run(host, slot, plan, fds) < 0);
+	}
+	return keeper;
 }
 
 static int start_keeper(struct spawner *spawner, struct step_spec *spec, struct fds *fds, struct error *err)
@@ -71,24 +93,13 @@ static int start_keeper(struct spawner *spawner, struct step_spec *spec, struct 
 	if (plan.root_fd < 0)
 		return -1;
 	pool_assign(&spawner->pool, index, &plan);
-	pid_t keeper = fork();
+	struct spare keeper = spare_can_run(&plan)
+				      ? spare_start(&spawner->spares, host, index, &plan, fds)
+				      : (struct spare){.pid = fork_keeper(spawner, index, &plan, fds), .fd = -1};
 
-	if (keeper == 0) {
-		int keep[] = {plan.root_fd,
-			      plan.warm_fd,
-			      spec->isolation == ISOLATION_GVISOR ? host->launcher_fd : -1,
-			      fds->at[STEP_FD_CONTROL],
-			      fds->at[STEP_FD_PARCEL],
-			      fds->at[STEP_FD_ARTEFACT],
-			      fds->at[STEP_FD_LINK],
-			      fds->at[STEP_FD_TAP]};
-
-		host_enter_child(host, spawner->pid, "proctor-keeper", keep, COUNT(keep));
-		_exit(keeper_run(host, index, &plan, fds) < 0);
-	}
-	if (keeper < 0)
+	if (keeper.pid < 0)
 		return error_set(err, errno, "start a keeper");
-	spawner->slots[index] = (struct slot){true, keeper, take_fd(&fds->at[STEP_FD_CONTROL])};
+	spawner->slots[index] = (struct slot){true, keeper.pid, take_fd(&fds->at[STEP_FD_CONTROL]), keeper.fd};
 	return 0;
 }
 
@@ -119,28 +130,54 @@ static void sweep(struct spawner *spawner, struct slot *slot)
 	slot->keeper = sweeper < 0 ? 0 : sweeper;
 }
 
+static struct slot *slot_of(struct spawner *spawner, pid_t keeper)
+{
+	for (struct slot *slot = spawner->slots; slot < spawner->slots + SANDBOX_SLOTS; slot++)
+		if (slot->keeper == keeper)
+			return slot;
+	return NULL;
+}
+
+static void free_slot(struct slot *slot)
+{
+	close_fd(&slot->control_fd);
+	*slot = (struct slot){0};
+}
+
+static void take_spare(struct spawner *spawner)
+{
+	struct slot *slot;
+	pid_t keeper;
+
+	/* It has no slot if it has been killed and reaped since. */
+	if (message_receive(spawner->spares.finished[0], &keeper, sizeof keeper, NULL, NULL) != 1 ||
+	    !(slot = slot_of(spawner, keeper)))
+		return;
+	spare_put(&spawner->spares, keeper, slot->spare_fd);
+	free_slot(slot);
+}
+
 static void reap(struct spawner *spawner)
 {
 	int status;
 
 	for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
-		struct slot *slot = spawner->slots;
+		struct slot *slot = slot_of(spawner, child);
 
-		while (slot < spawner->slots + SANDBOX_SLOTS && slot->keeper != child)
-			slot++;
 		/* Only a new spawner can fork another. */
 		if (child == spawner->host.launcher)
 			_exit(1);
-		if (slot == spawner->slots + SANDBOX_SLOTS) {
+		if (!slot) {
 			pool_reaped(&spawner->pool, child, status);
-		} else if (status == 0) {
-			close_fd(&slot->control_fd);
-			*slot = (struct slot){0};
-		} else if (WIFSIGNALED(status)) {
-			sweep(spawner, slot);
-		} else {
-			slot->keeper = 0;
+			continue;
 		}
+		close_fd(&slot->spare_fd);
+		if (status == 0)
+			free_slot(slot);
+		else if (WIFSIGNALED(status))
+			sweep(spawner, slot);
+		else
+			slot->keeper = 0;
 	}
 }
 
@@ -195,6 +232,8 @@ static int prepare(struct spawner *spawner, const struct config *config, struct 
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	if (host_prepare(&spawner->host, config, err) < 0)
 		return -1;
+	if (message_pair(spawner->spares.finished) < 0)
+		return error_set(err, errno, "create a socket");
 	if (try_sandbox(spawner, &cause) < 0)
 		return error_set(err, 0,
 				 "trial sandbox: %.220s. Run as root, on a kernel with CONFIG_CFS_BANDWIDTH; in a "
@@ -213,20 +252,25 @@ int spawner_main(const struct config *config, int channel_fd)
 	sigemptyset(&child_signal);
 	sigaddset(&child_signal, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &child_signal, NULL);
-	struct pollfd watched[] = {{channel_fd, POLLIN, 0},
-				   {signalfd(-1, &child_signal, SFD_CLOEXEC | SFD_NONBLOCK), POLLIN, 0}};
-
 	status.ready = prepare(&spawner, config, &status.problem) == 0;
+	struct pollfd watched[] = {{channel_fd, POLLIN, 0},
+				   {signalfd(-1, &child_signal, SFD_CLOEXEC | SFD_NONBLOCK), POLLIN, 0},
+				   {spawner.spares.finished[0], POLLIN, 0}};
+
 	if (watched[1].fd < 0 || message_send(channel_fd, &status, sizeof status, NULL) < 0)
 		return 1;
 	/* Exiting makes the supervisor start a spawner that looks at the host again. */
 	if (!status.ready)
 		return poll(watched, 1, RECHECK_HOST_MS) < 0;
 	for (int64_t next_us = 0;;) {
-		if (poll(watched, COUNT(watched), clock_poll_ms(next_us)) < 0 && errno != EINTR)
+		int wait_ms = clock_poll_ms(min64(next_us, spare_trim(&spawner.spares)));
+
+		if (poll(watched, COUNT(watched), wait_ms) < 0 && errno != EINTR)
 			return 1;
 		if (watched[1].revents && read(watched[1].fd, &unused, sizeof unused) > 0)
 			reap(&spawner);
+		if (watched[2].revents)
+			take_spare(&spawner);
 		if (watched[0].revents && !take_step(&spawner, channel_fd))
 			return 0;
 		if (clock_now_us() >= next_us) {

@@ -38,12 +38,12 @@ imports: "dict[str, set[str]]" = {}
 loads: "dict[str, tuple[str, ...]]" = {}
 # What else revealing a module must do, as functions with their arguments.
 effects: "dict[str, list[tuple[Any, ...]]]" = {}
-# The state that a cold start would have made afresh, and that is set right when its module is revealed.
+# For a module with state that a cold start would have made afresh: the call that sets it right in a job.
 REFRESHERS: "dict[str, Any]" = {
-    "gc": lambda module: module.unfreeze(),
-    "random": lambda module: module.seed(),
-    "numpy.random": lambda module: reseed_numpy(module),
-    "threading": lambda module: module.main_thread()._set_native_id(),
+    "gc": lambda module: module.unfreeze,
+    "random": lambda module: super(module.Random, module._inst).seed,
+    "numpy.random": lambda module: lambda: reseed_numpy(module),
+    "threading": lambda module: module.main_thread()._set_native_id,
 }
 state: "dict[str, Any]" = {}
 
@@ -67,12 +67,6 @@ def reseed_numpy(random: "Any") -> None:
         random.seed()
     else:
         key[:] = modules["posix"].urandom(len(key))
-
-
-def refresh() -> None:
-    for name, refresher in REFRESHERS.items():
-        if name in revealed:
-            refresher(revealed[name])
 
 
 def closure(name: str) -> "set[str]":
@@ -161,7 +155,7 @@ def plan_reveals() -> None:
             delattr(parent, member)
             effects.setdefault(name, []).append((setattr, parent, member, module))
         if name in REFRESHERS:
-            effects.setdefault(name, []).append((REFRESHERS[name], module))
+            effects.setdefault(name, []).append((REFRESHERS[name](module),))
 
 
 def is_shadowed(names: "tuple[str, ...]") -> bool:
@@ -293,8 +287,11 @@ def all_types(root: type = object) -> "set[type]":
     return found
 
 
-def warm_up(script: str, plan: str, import_hook: "Any") -> None:
-    """`plan` is "modules to preload|those that jobs import first|statements that jobs begin with"."""
+def warm_up(script: str, plan: str, import_hook: "Any") -> "tuple[Any, ...]":
+    """`plan` is "modules to preload|those that jobs import first|statements that jobs begin with".
+
+    Returns what each job must call first, for the modules that are imported already and so never revealed.
+    """
     preloaded, imported, preamble = plan.split("|")
     load_and_hide(["atexit", "gc", "_thread", "_weakref", "_io"] + preloaded.split())
     loaded = {**modules, **hidden}
@@ -320,9 +317,11 @@ def warm_up(script: str, plan: str, import_hook: "Any") -> None:
         state["numpy_key"] = numpy_key(hidden["numpy.random"], hidden["ctypes"])
         hide_loaded()
     plan_reveals()
+    sys.path.append(OWN_DIRECTORY)
     for name in imported.split():
         if name in hidden:
             reveal(name)
+    sys.path.remove(OWN_DIRECTORY)
     setattr(bootstrap, "_find_and_load", import_hook)
     sys.path_importer_cache.clear()
     sys.path_importer_cache.update(cold_finders)
@@ -330,6 +329,7 @@ def warm_up(script: str, plan: str, import_hook: "Any") -> None:
     loader = modules["_frozen_importlib_external"].SourceFileLoader("__main__", script)
     vars(modules["__main__"]).update(__file__=script, __cached__=None, __loader__=loader)
     exec(preamble, vars(modules["__main__"]))
+    refreshers = tuple(refresher(revealed[name]) for name, refresher in REFRESHERS.items() if name in revealed)
     # The first compile() builds the AST's types; do that once, here.
     compile("x = 1", "<prelude>", "exec")
     # Frozen objects are never visited by a child's collector, so their pages stay shared.
@@ -339,3 +339,4 @@ def warm_up(script: str, plan: str, import_hook: "Any") -> None:
     # Python rewrites a function's code during its first calls.
     for _ in range(64):
         can_skip_teardown()
+    return refreshers

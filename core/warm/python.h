@@ -13,6 +13,12 @@ typedef struct {
 	const char *doc;
 } PyMethodDef;
 
+typedef struct {
+	void *ctx;
+	void *(*alloc)(void *ctx, size_t size);
+	void (*free)(void *ctx, void *arena, size_t size);
+} PyObjectArenaAllocator;
+
 #define METH_VARARGS 1
 #define Py_file_input 257
 
@@ -33,6 +39,7 @@ PyObject *PyDict_GetItemString(PyObject *dict, const char *key);
 int PyDict_SetItemString(PyObject *dict, const char *key, PyObject *value);
 int PyDict_DelItemString(PyObject *dict, const char *key);
 PyObject *PyTuple_GetItem(PyObject *tuple, long index);
+long PyTuple_Size(PyObject *tuple);
 PyObject *PyCFunction_NewEx(PyMethodDef *method, PyObject *self, PyObject *module);
 PyObject *PyObject_CallObject(PyObject *callable, PyObject *args);
 PyObject *PyObject_CallFunction(PyObject *callable, const char *format, ...);
@@ -41,6 +48,8 @@ int PyObject_IsTrue(PyObject *object);
 long PyLong_AsLong(PyObject *number);
 PyObject *PySys_GetObject(const char *name);
 void *PyObject_Malloc(size_t size);
+void PyObject_GetArenaAllocator(PyObjectArenaAllocator *allocator);
+void PyObject_SetArenaAllocator(PyObjectArenaAllocator *allocator);
 PyObject *PyErr_Occurred(void);
 int PyErr_ExceptionMatches(PyObject *type);
 void PyErr_Fetch(PyObject **type, PyObject **value, PyObject **traceback);

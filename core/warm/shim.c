@@ -5,6 +5,7 @@
 #include "core/base/io.h"
 #include "core/base/scope.h"
 #include "core/sandbox/interpreter.h"
+#include "core/warm/heap.h"
 #include "core/warm/python.h"
 
 #include <dlfcn.h>
@@ -18,7 +19,7 @@
 
 static struct buffer own_args, own_env;
 static char *script, *modules, *prelude_source;
-static PyObject *prelude, *hidden, *reveal, *find_and_load, *refresh, *exit_code_of, *can_skip_teardown;
+static PyObject *prelude, *hidden, *reveal, *find_and_load, *refreshers, *exit_code_of, *can_skip_teardown;
 
 /* Wipes the variable too, since /proc/self/environ shows the original memory. */
 static char *take_variable(const char *name)
@@ -38,6 +39,8 @@ __attribute__((constructor)) static void remember_command(int argc, char **argv)
 	modules = take_variable("PROCTOR_MODULES");
 	prelude_source = take_variable("PROCTOR_PRELUDE");
 	script = modules && prelude_source ? argv[argc - 1] : NULL;
+	if (script)
+		heap_gather();
 	for (int i = 0; i < argc; i++)
 		buffer_append(&own_args, argv[i], strlen(argv[i]) + 1);
 	for (char **variable = environ; *variable; variable++)
@@ -76,19 +79,13 @@ static PyObject *need(PyObject *object)
 	_exit(1);
 }
 
-/* Python's allocator would put a job's new objects in the gaps between old ones, and so copy a page for each. */
-static void fill_heap_gaps(void)
+/* The first script that is read from a file binds the symbols for that, which no job should have to do. */
+static void rehearse(void)
 {
-	const uintptr_t pool_bytes = 16384;
+	static char source[] = "rehearsed = [1, 'a']\n";
 
-	for (size_t size = 16; size <= 512; size += 16)
-		for (uintptr_t previous = 0, run = 0, tries = 0; run * size < pool_bytes / 2 && tries < 100000;
-		     tries++) {
-			uintptr_t block = (uintptr_t)PyObject_Malloc(size);
-
-			run = block == previous + size ? run + 1 : 0;
-			previous = block;
-		}
+	need(PyRun_FileExFlags(fmemopen(source, strlen(source), "rb"), "<prelude>", Py_file_input, prelude, prelude, 1,
+			       NULL));
 }
 
 static void warm_up(const char *path)
@@ -104,12 +101,10 @@ static void warm_up(const char *path)
 	find_and_load = need(PyDict_GetItemString(prelude, "find_and_load"));
 	exit_code_of = need(PyDict_GetItemString(prelude, "exit_code_of"));
 	can_skip_teardown = need(PyDict_GetItemString(prelude, "can_skip_teardown"));
-	need(PyObject_CallFunction(need(PyDict_GetItemString(prelude, "warm_up")), "ssN", path, modules,
-				   need(PyCFunction_NewEx(&hook, NULL, NULL))));
-	/* Modules that are imported already are never revealed in a job. */
-	if (!strstr(modules, "||") || *preamble())
-		refresh = need(PyDict_GetItemString(prelude, "refresh"));
-	fill_heap_gaps();
+	rehearse();
+	refreshers = need(PyObject_CallFunction(need(PyDict_GetItemString(prelude, "warm_up")), "ssN", path, modules,
+						need(PyCFunction_NewEx(&hook, NULL, NULL))));
+	heap_settle();
 	/* Children are forked without Python's own fork handlers, which is sound only with one thread. */
 	io_read_text(AT_FDCWD, "/proc/self/status", status, sizeof status);
 	if (io_keyed_number(status, "Threads:") != 1) {
@@ -248,8 +243,8 @@ EXPORTED FILE *fopen64(const char *path, const char *mode)
 	PyGILState_Ensure();
 	warm_up(path);
 	serve();
-	if (refresh)
-		need(PyObject_CallObject(refresh, NULL));
+	for (long i = 0; i < PyTuple_Size(refreshers); i++)
+		need(PyObject_CallObject(PyTuple_GetItem(refreshers, i), NULL));
 	FILE *file = *preamble() ? open_after_preamble(path) : real(path, mode);
 
 	if (!file)

@@ -140,6 +140,8 @@ size_t harness_prepare(struct harness *harness, const struct judge_task *task, c
 			return 0;
 		jobs[i].code = buffer_bytes(&harness->code[i]);
 		jobs[i].input = buffer_bytes(&harness->input[i]);
+		jobs[i].begins_with_guard = judge_runs_assertions(task->program.language) &&
+					    !task->program.file_count && !task->program.run_file_count;
 	}
 	return count;
 }

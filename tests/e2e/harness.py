@@ -240,8 +240,8 @@ class Server(Client):
         return counts
 
     def wait_until_idle(self):
-        wait_until(lambda: not self.job_cgroups() and not self.pids("keeper") and not self.job_pids(),
-                   "every sandbox to be gone")
+        wait_until(lambda: not self.job_cgroups() and not self.pids("keeper") and not self.pids("spare")
+                   and not self.job_pids(), "every sandbox to be gone")
 
 
 HOLD = """

@@ -67,7 +67,7 @@ def assert_settled(server, acknowledged):
         server.pids("warm")), "the interpreters' cgroups")
 
 
-@pytest.mark.parametrize("role", ["worker", "scheduler", "spawner", "housekeeper", "keeper", "warm", "nginx"])
+@pytest.mark.parametrize("role", ["worker", "scheduler", "spawner", "housekeeper", "keeper", "spare", "warm", "nginx"])
 def test_killing_a_role_under_load(start_server, role):
     server = start_server()
     with traffic(server) as acknowledged:
@@ -78,7 +78,7 @@ def test_killing_a_role_under_load(start_server, role):
             kill(victims[:1] if role == "nginx" else victims)
             wait_until(lambda: not any(map(is_alive, victims)), "them to go")
         await_progress(acknowledged)
-    wait_until(lambda: role == "keeper" or server.pids(role), "a replacement")
+    wait_until(lambda: role in ("keeper", "spare") or server.pids(role), "a replacement")
     assert_settled(server, acknowledged)
 
 

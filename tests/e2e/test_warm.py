@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import b64, read_proc, status_field, wait_until
+from harness import b64, in_parallel, open_files, read_proc, status_field, wait_until
+from judging import judge, verdicts
 
 NOISY = "class Noisy:\n    def __del__(self): print('del', NAME)\nNAME = 'x'\n"
 NUMBERS = ("import decimal, fractions, numbers, numpy\nprint(isinstance(decimal.Decimal(1), numbers.Number), "
@@ -187,6 +188,43 @@ def test_modules_come_from_memory(server, module):
     "import numpy\nprint(numpy.random.randint(2**31))", "import numpy\nimport random; print(random.random())"])
 def test_generators_are_reseeded(server, code):
     assert len({server.output(code) for _ in range(5)}) == 5
+
+
+def test_the_guards_interpreter_leaves_a_solution_the_same_modules(server, cold_server):
+    code = "import random, sys\nprint(sorted(sys.modules), sys.path)\nprint(random.random())\ndef f(): return 1"
+    replies = [judge(client, code, [{"test": "assert f() == 1"}]) for client in (server, server, cold_server)]
+    assert [verdicts(reply) for reply in replies] == [["accepted"]] * 3
+    views, numbers = zip(*(reply["cases"][0]["stdout"].splitlines() for reply in replies))
+    assert len(set(views)) == 1 and len(set(numbers)) == 3
+
+
+def test_a_keeper_takes_another_job_and_keeps_nothing_of_the_last(start_server):
+    server = start_server()
+    spawner, = server.pids("spawner")
+
+    def descriptors_of_a_keeper(used):
+        server.wait_until_idle()
+        if used:
+            server.run_code("print(open('a').read())", files={"a": b64("a")}, fetch_files=["a"], stdin="in")
+        earlier = read_proc(spawner, f"task/{spawner}/children").split()
+        with ThreadPoolExecutor() as pool:
+            pool.submit(server.output, "import time; open('ready', 'w'); time.sleep(1)")
+            wait_until(lambda: any(os.path.exists(f"/proc/{pid}/root/work/ready") for pid in server.job_pids()), "it")
+            keeper, = server.pids("keeper")
+            # It opens the job's counters for a moment at each tick.
+            held = [link for link in open_files([keeper]) if not link.startswith(("/proc/", "/sys/"))]
+        return (str(keeper) in earlier) == used and len(held)
+
+    assert wait_until(lambda: descriptors_of_a_keeper(True), "a keeper's second job") == descriptors_of_a_keeper(False)
+
+
+def test_jobs_that_share_keepers_each_get_their_own_outcome(server):
+    kinds = [({"code": "print(input())"}, None), ({"code": "print(input()); 1/0"}, "exit_code"),
+             ({"code": "print(input(), flush=True)\nwhile True: pass", "run_timeout": 0.1}, "time_limit"),
+             ({"code": "print(input(), flush=True); b'x' * (64 << 20)", "memory_limit_MB": 16}, "memory_limit")]
+    results = in_parallel(lambda n: server.run_code(**kinds[n % 4][0], stdin=str(n))["run_result"], range(80), 8)
+    assert [(result["reason"], result["stdout"]) for result in results] == [
+        (kinds[n % 4][1], f"{n}\n") for n in range(80)]
 
 
 def test_each_account_has_its_own_unprivileged_interpreter(start_server):
