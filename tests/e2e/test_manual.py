@@ -1,4 +1,4 @@
-"""Runs the curl examples of the manual.
+"""Runs the curl examples of the manual, and follows its links.
 
 In a page's `sh` blocks, the commands that mention curl run in order in one shell, so a variable carries over. Whatever
 host they name, they reach a new server, with KEY, $KEY and $PROCTOR_KEY as an operator's key. Each reply must be a
@@ -76,3 +76,16 @@ def test_a_wrong_example_is_caught(start_server, tmp_path, route, shown):
     text = f"```sh\ncurl localhost:8080/{route} \\\n -d '{{\"code\":\n\"print(1)\"}}'\n```\n\n```json\n{shown}\n```\n"
     with pytest.raises(AssertionError, match="gave"):
         run_examples(text, start_server(), tmp_path)
+
+
+def anchors(page):
+    prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", prose, re.M)}
+
+
+def test_every_link_leads_somewhere():
+    links = [(page, *link.partition("#")[::2]) for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+             for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", re.sub(r"`[^`]*`", "", page.read_text()))]
+    broken = [f"{page.name}: {path}#{anchor}" for page, path, anchor in links
+              if not (target := page.parent / (path or page.name)).exists() or anchor and anchor not in anchors(target)]
+    assert links and not broken
