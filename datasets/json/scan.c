@@ -147,6 +147,9 @@ static int scan_number(struct scan *scan)
 		if (!take_digits(scan))
 			return fail(scan, "Expecting digits");
 	}
+	/* A float that happens to end in the mark must not be taken for an integer. */
+	if (bytes_equal((struct bytes){integer_end, (size_t)(scan->at - integer_end)}, bytes_of(JSON_BIG_INTEGER_MARK)))
+		replace(scan, scan->at, bytes_of("0"));
 	errno = 0;
 	if (scan->at == integer_end && scan->at - from > 18 && strtoll(from, NULL, 10) && errno == ERANGE) {
 		replace(scan, scan->at, bytes_of(JSON_BIG_INTEGER_MARK));
