@@ -7,7 +7,7 @@ DEB_REVISION ?= 1
 COMPLETIONS := $(addprefix conf/packaging/completion.,bash zsh fish)
 ASSETS += conf/proctor.conf conf/packaging/proctor.1.in $(COMPLETIONS)
 SHELL_FILES += conf/packaging/completion.bash
-TEST_PACKAGES += groff-base zsh fish jq
+TEST_PACKAGES += groff-base zsh fish jq dpkg-dev
 
 .PHONY: install uninstall deb test-deb test-container test-clone
 install: all

@@ -1,8 +1,9 @@
-"""make install and make uninstall. The package and the container are tested by tests/install/."""
+"""make install and make uninstall. tests/install/ installs the package and runs the container."""
 
 import os
 import re
 import subprocess
+from pathlib import Path
 from urllib.parse import urljoin
 
 import pytest
@@ -58,6 +59,15 @@ def test_nginx_accepts_the_snippet(prefix, tmp_path):
     done = subprocess.run(["/usr/sbin/nginx", "-T", "-p", tmp_path, "-c", "nginx.conf"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "fastcgi_pass unix:/run/proctor/fcgi.sock;" in done.stdout and "client_max_body_size 64m;" in done.stdout
+
+
+def test_the_package_builds(tmp_path):
+    for name in ("proctor", "console"):
+        (tmp_path / name).symlink_to(Path(PROCTOR).with_name(name))
+    subprocess.run(["conf/packaging/deb/build.sh", tmp_path, "7"], cwd=ROOT, check=True)
+    package, = tmp_path.glob("proctor_*-7_*.deb")
+    depends = subprocess.check_output(["dpkg-deb", "--field", package, "Depends"], text=True)
+    assert all(name in depends for name in ("libfcgi", "libseccomp", "libnats", "nginx")), depends
 
 
 def test_uninstall_removes_all_and_only_what_was_installed(tmp_path):
