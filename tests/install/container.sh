@@ -50,7 +50,7 @@ step "the documented command"
 documented=$(sed -n '/^docker run/,/[^\\]$/p' docs/install.md)
 eval "$documented"
 eventually 120 is_ready
-key=$(docker logs proctor 2>&1 | grep -om1 'pk_[0-9a-f]*')
+key=$(docker logs proctor 2>&1 | grep -o 'pk_[0-9a-f]*' | sed -n 1p)
 expect '"stdout":"True\n"' job "print('warm.so' in open('/proc/self/maps').read())"
 expect '"return_code":7' job 'int main() { return 7; }' cpp
 expect '"reason":"memory_limit"' job "b'x' * (2 << 30)"

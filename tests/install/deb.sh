@@ -59,7 +59,8 @@ inside ln -s ../sites-available/proctor /etc/nginx/sites-enabled/
 inside systemctl reload nginx
 eventually 30 request -f https://127.0.0.1/api/sandbox/health
 expect '"stdout":"42\n"' job https://127.0.0.1 'print(42)'
-expect "<script" request -fL https://127.0.0.1/
+expect "Open the console" request -f https://127.0.0.1/
+expect "<script" request -f https://127.0.0.1/console/
 
 step "systemd restarts it after a crash"
 inside systemctl kill --kill-whom=main --signal=KILL proctor
