@@ -6,7 +6,7 @@ set -eu
 # shellcheck source=/dev/null
 suite=$(. /etc/os-release && echo "$VERSION_CODENAME")
 # shellcheck disable=SC2016 # apt's own variables
-mirror=$(apt-get indextargets --format '$(REPO_URI)' "Release: $suite" 'Component: main' | head -n 1)
+mirror=$(apt-get indextargets --format '$(REPO_URI)' "Release: $suite" 'Component: main' | sed -n 1p)
 [ -n "$mirror" ] || { echo "apt knows no mirror of $suite; run apt-get update" >&2; exit 1; }
 
 tree=$(mktemp -d "$1.XXXXXX")
