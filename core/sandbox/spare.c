@@ -20,11 +20,6 @@ struct errand {
 	unsigned slot, slice;
 };
 
-bool spare_can_run(const struct box_plan *plan)
-{
-	return plan->warm_fd >= 0;
-}
-
 /* Returns the exit status, which tells the spawner whether the last sandbox is gone. */
 static int serve(const struct host *host, pid_t spawner, int errands_fd, int finished_fd)
 {

@@ -17,9 +17,7 @@ struct spares {
 	size_t count;
 };
 
-bool spare_can_run(const struct box_plan *plan);
-
-/* Gives the step to a waiting keeper, or to a new one. Borrows `step`. Returns a pid of -1, with errno, on failure. */
+/* Gives a warm step to a waiting keeper, or a new one. Borrows `step`. Returns a pid of -1, with errno, on failure. */
 struct spare spare_start(struct spares *spares, const struct host *host, unsigned slot, const struct box_plan *plan,
 			 const struct fds *step);
 

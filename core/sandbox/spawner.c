@@ -93,7 +93,7 @@ static int start_keeper(struct spawner *spawner, struct step_spec *spec, struct 
 	if (plan.root_fd < 0)
 		return -1;
 	pool_assign(&spawner->pool, index, &plan);
-	struct spare keeper = spare_can_run(&plan)
+	struct spare keeper = plan.warm_fd >= 0
 				      ? spare_start(&spawner->spares, host, index, &plan, fds)
 				      : (struct spare){.pid = fork_keeper(spawner, index, &plan, fds), .fd = -1};
 

@@ -20,7 +20,7 @@
 #define LARGEST_OBJECT_BYTES 512
 
 static PyObjectArenaAllocator pythons_own;
-static char *region, *first_arena, *next_arena, *first_chunk;
+static char *region, *next_arena, *first_chunk;
 
 static char *round_up(char *address)
 {
@@ -45,7 +45,7 @@ void heap_gather(void)
 	region = mmap(NULL, REGION_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (region == MAP_FAILED)
 		return;
-	first_arena = next_arena = round_up(region);
+	next_arena = round_up(region);
 	PyObject_GetArenaAllocator(&pythons_own);
 	PyObject_SetArenaAllocator(&(PyObjectArenaAllocator){pythons_own.ctx, allocate_arena, pythons_own.free});
 }
@@ -83,11 +83,11 @@ void heap_settle(void)
 	fill_gaps();
 	if (first_chunk)
 		make_huge(first_chunk, sbrk(0));
-	if (!first_arena)
+	if (!next_arena)
 		return;
 	char *end = round_up(next_arena);
 
 	PyObject_SetArenaAllocator(&pythons_own);
 	munmap(end, (size_t)(region + REGION_BYTES - end));
-	make_huge(first_arena, end);
+	make_huge(round_up(region), end);
 }

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import b64, in_parallel, open_files, read_proc, status_field, wait_until
+from harness import b64, held, in_parallel, open_files, read_proc, status_field, wait_until
 from judging import judge, verdicts
 
 NOISY = "class Noisy:\n    def __del__(self): print('del', NAME)\nNAME = 'x'\n"
@@ -207,13 +207,11 @@ def test_a_keeper_takes_another_job_and_keeps_nothing_of_the_last(start_server):
         if used:
             server.run_code("print(open('a').read())", files={"a": b64("a")}, fetch_files=["a"], stdin="in")
         earlier = read_proc(spawner, f"task/{spawner}/children").split()
-        with ThreadPoolExecutor() as pool:
-            pool.submit(server.output, "import time; open('ready', 'w'); time.sleep(1)")
-            wait_until(lambda: any(os.path.exists(f"/proc/{pid}/root/work/ready") for pid in server.job_pids()), "it")
+        with held(server):
             keeper, = server.pids("keeper")
             # It opens the job's counters for a moment at each tick.
-            held = [link for link in open_files([keeper]) if not link.startswith(("/proc/", "/sys/"))]
-        return (str(keeper) in earlier) == used and len(held)
+            links = [link for link in open_files([keeper]) if not link.startswith(("/proc/", "/sys/"))]
+        return (str(keeper) in earlier) == used and len(links)
 
     assert wait_until(lambda: descriptors_of_a_keeper(True), "a keeper's second job") == descriptors_of_a_keeper(False)
 
