@@ -3,7 +3,7 @@
 from collections import Counter
 
 # Begun first, so that no worker is left with one of them after the others have finished. `--durations=0` shows them.
-LONGEST_FILES = """test_guard_agreement test_console test_isolation test_dataset_answers test_gvisor test_load
+LONGEST_FILES = """test_guard_agreement test_isolation test_dataset_answers test_gvisor test_load
     test_fleet_faults test_languages test_clock test_contest test_dataset_samples""".split()
 
 
