@@ -18,6 +18,9 @@ module.exports = typescript.config(
       'no-restricted-syntax': ['error', {
         selector: ':matches(Identifier, JSXIdentifier)[name=/^(dangerouslySetInner|inner|outer|insertAdjacent)HTML$/]',
         message: 'Output and names must stay text.',
+      }, {
+        selector: 'JSXAttribute[name.name="type"][value.value="number"]',
+        message: 'Such a field drops commas, so that 10,50 becomes 1050. Use NumberField.',
       }],
     },
   },

@@ -34,7 +34,7 @@ export interface ExecuteBody {
   code: string;
   stdin?: string;
   timeout?: number;
-  memory_limit_MB?: number;
+  memory_limit_MB?: number | bigint;
 }
 
 export interface ExecuteReply extends Measured {

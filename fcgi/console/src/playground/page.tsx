@@ -8,7 +8,9 @@ import { Editor, EditorKeys } from '../ui/editor';
 import { CopyButton } from '../ui/export';
 import { Notice, Problem } from '../ui/feedback';
 import { Icon } from '../ui/icon';
-import { Card, Field, InputField, onSubmit, Page, Prose } from '../ui/layout';
+import { Card, Field, onSubmit, Page, Prose } from '../ui/layout';
+import { NumberField } from '../ui/number-field';
+import { readDecimal, readWhole } from '../ui/typed';
 import { example, EXAMPLE_STDIN, NOT_FOR_THE_PLAYGROUND } from './examples';
 import { Output } from './output';
 import { useRun } from './run';
@@ -44,8 +46,8 @@ export function PlaygroundPage() {
     language,
     code,
     stdin: stdin || undefined,
-    timeout: seconds ? Number(seconds) : undefined,
-    memory_limit_MB: megabytes ? Number(megabytes) : undefined,
+    timeout: readDecimal(seconds).value,
+    memory_limit_MB: readWhole(megabytes).value,
   };
   const submit = () => form.current?.requestSubmit();
   const begin = (): void => {
@@ -88,9 +90,9 @@ export function PlaygroundPage() {
             )}
           </Field>
           <div class="pair">
-            <InputField label="Time limit (s)" type="number" min="0.001" step="any" placeholder="Default"
+            <NumberField label="Time limit (s)" read={readDecimal} placeholder="Default"
               value={seconds} onText={setSeconds} />
-            <InputField label="Memory limit (MiB)" type="number" min="1" placeholder="Default"
+            <NumberField label="Memory limit (MiB)" read={readWhole} placeholder="Default"
               value={megabytes} onText={setMegabytes} />
           </div>
           {/* Without a submit button, Enter in a field would do nothing. */}

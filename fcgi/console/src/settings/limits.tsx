@@ -4,24 +4,24 @@ import { useAction } from '../api/hooks';
 import type { Settings } from '../api/types';
 import { Problem } from '../ui/feedback';
 import { money } from '../ui/format';
-import { Card, Field, InputField, onSubmit } from '../ui/layout';
+import { Card, Field, onSubmit } from '../ui/layout';
+import { NumberField } from '../ui/number-field';
+import { amountText, decimalText, readAmount, readDecimal } from '../ui/typed';
 
 const formOf = (settings: Settings) => ({
   allow: settings.allow_new_episodes,
-  seconds: String(settings.max_task_seconds),
-  spend: settings.monthly_spend_limit_micros === null ? '' : String(settings.monthly_spend_limit_micros / 1e6),
+  seconds: decimalText(settings.max_task_seconds),
+  spend: settings.monthly_spend_limit_micros === null ? '' : amountText(settings.monthly_spend_limit_micros),
 });
 
 type Form = ReturnType<typeof formOf>;
 
 /** Only what was edited: a limit that follows the plan must go on following it. */
-function changes(before: Form, after: Form): Partial<Record<keyof Settings, boolean | number | null>> {
+function changes(before: Form, after: Form): Partial<Record<keyof Settings, unknown>> {
   return {
     ...(after.allow !== before.allow && { allow_new_episodes: after.allow }),
-    ...(after.seconds !== before.seconds && { max_task_seconds: after.seconds ? Number(after.seconds) : null }),
-    ...(after.spend !== before.spend && {
-      monthly_spend_limit_micros: after.spend ? Math.round(Number(after.spend) * 1e6) : null,
-    }),
+    ...(after.seconds !== before.seconds && { max_task_seconds: readDecimal(after.seconds).value ?? null }),
+    ...(after.spend !== before.spend && { monthly_spend_limit_micros: readAmount(after.spend).value ?? null }),
   };
 }
 
@@ -39,6 +39,11 @@ export function Limits({ settings }: { settings: Settings }) {
     setHasSaved(true);
   });
   const { max_timeout_seconds: mostSeconds, max_monthly_spend_micros: mostSpend } = settings.plan;
+  // The server would refuse it too, but in micros.
+  const readSpend = (text: string) => {
+    const reading = readAmount(text);
+    return mostSpend && (reading.value ?? 0) > mostSpend ? { error: `The plan allows ${money(mostSpend)}.` } : reading;
+  };
   return (
     <form onSubmit={onSubmit(save)}>
       <Card title="Limits" flush class="options">
@@ -48,13 +53,13 @@ export function Limits({ settings }: { settings: Settings }) {
               onChange={(event) => setForm({ ...form, allow: event.currentTarget.checked })} />
           )}
         </Field>
-        <InputField label="Maximum task duration" type="number" min="0" max={mostSeconds ?? undefined} step="any"
+        <NumberField label="Maximum task duration" read={readDecimal}
           hint={`In seconds. A new episode with a longer task is refused, never
           shortened. Empty means the plan's ${mostSeconds}.`}
           value={form.seconds} onText={(seconds) => setForm({ ...form, seconds })} />
-        <InputField label="Monthly spending limit" hint={`Once it is reached, no more priced work starts this month.
+        <NumberField label="Monthly spending limit" hint={`Once it is reached, no more priced work starts this month.
           Empty means ${mostSpend ? `the plan's ${money(mostSpend)}` : 'no limit'}.`}
-          type="number" min="0" max={mostSpend ? mostSpend / 1e6 : undefined} step="0.000001" placeholder="No limit"
+          read={readSpend} placeholder="No limit"
           value={form.spend} onText={(spend) => setForm({ ...form, spend })} />
         <Problem error={action.error} />
         <footer class="card-foot">

@@ -2,23 +2,27 @@
 
 export const UNAVAILABLE = 'unavailable';
 
-const known = (format: (value: number) => string) => (value: number | null | undefined): string =>
+const known = <T = number>(format: (value: T) => string) => (value: T | null | undefined): string =>
   (value === null || value === undefined ? UNAVAILABLE : format(value));
 
-const decimal = (value: number, most: number, least = 0): string =>
-  value.toLocaleString('en-US', { minimumFractionDigits: least, maximumFractionDigits: most });
+const decimal = (value: number, most: number): string => value.toLocaleString('en-US', { maximumFractionDigits: most });
 
-export const count = known((value) => decimal(value, 0));
+const WHOLE = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
+
+export const count = known<number | bigint>((value) => WHOLE.format(value));
 
 export const compact = known((value) => value.toLocaleString('en-US', { notation: 'compact' }));
 
 export const percent = known((share) => `${decimal(100 * share, 1)}%`);
 
-/** In the operator's currency, which the API does not name. */
-export const money = known((micros) => decimal(micros / 1e6, 6, 2));
+/** For a column, in which the points should line up. No division: a float would round a large amount. */
+export const alignedMoney = known<number | bigint>((micros) => {
+  const digits = String(BigInt(micros)).replace('-', '').padStart(7, '0');
+  return `${micros < 0 ? '-' : ''}${count(BigInt(digits.slice(0, -6)))}.${digits.slice(-6)}`;
+});
 
-/** For a column, in which the points should line up. */
-export const alignedMoney = known((micros) => decimal(micros / 1e6, 6, 6));
+/** In the operator's currency, which the API does not name. */
+export const money = known<number | bigint>((micros) => alignedMoney(micros).replace(/0{1,4}$/, ''));
 
 export const memory = known((kb) => (kb < 1024 ? `${count(kb)} KiB` : `${decimal(kb / 1024, 1)} MiB`));
 
@@ -33,11 +37,28 @@ export const plural = (amount: number, noun: string): string => `${count(amount)
 /** "wrong_answer" becomes "Wrong answer". */
 export const words = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ');
 
-export const moment = (time: string): string => new Date(time).toLocaleString(undefined, {
-  month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle: 'h23',
-});
+// A time always says its zone. Moments are the reader's own time; days are UTC, as the bill's are.
 
-export const date = (time: string): string => new Date(time).toLocaleDateString(undefined, { dateStyle: 'medium' });
+/** The reader's zone at that time: "UTC", "UTC+2" or "UTC-3:30". */
+export function zone(time: string | number = Date.now()): string {
+  const west = new Date(time).getTimezoneOffset();
+  const minutes = Math.abs(west) % 60;
+  return `UTC${west ? `${west > 0 ? '-' : '+'}${Math.floor(Math.abs(west) / 60)}${minutes ? `:${minutes}` : ''}` : ''}`;
+}
+
+const clock = (time: string | number): string => new Date(time).toISOString().slice(0, 19).replace('T', ' ');
+
+/** "2026-03-01 01:30:00 UTC+2". */
+export function moment(time: string | number): string {
+  const at = new Date(time);
+  return `${clock(at.getTime() - 60_000 * at.getTimezoneOffset())} ${zone(time)}`;
+}
+
+/** For a moment that stands beside billing days, and must be seen to fall within one. */
+export const utcMoment = (time: string | number): string => `${clock(time)} UTC`;
+
+/** "2026-02-28 UTC". */
+export const date = (time: string | number): string => `${clock(time).slice(0, 10)} UTC`;
 
 /** A value from a test case. */
 export const literal = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
