@@ -22,11 +22,10 @@ export function keepKey(key: string, remember: boolean): void {
   withStorage(() => (remember ? localStorage : sessionStorage).setItem(NAME, key));
 }
 
-/** Drafts go too, so that the next person to sign in does not see them. */
 export function forgetKey(): void {
   current = null;
   withStorage(() => {
-    sessionStorage.clear();
+    sessionStorage.removeItem(NAME);
     localStorage.removeItem(NAME);
   });
 }

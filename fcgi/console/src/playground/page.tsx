@@ -13,6 +13,7 @@ import { NumberField } from '../ui/number-field';
 import { readDecimal, readWhole } from '../ui/typed';
 import { example, EXAMPLE_STDIN, NOT_FOR_THE_PLAYGROUND } from './examples';
 import { Output } from './output';
+import { bringBack, DISPLACED, type Displaced } from './program';
 import { useRun } from './run';
 
 function LanguagePicker({ languages, value, onChange }: {
@@ -38,6 +39,7 @@ export function PlaygroundPage() {
   const [stdin, setStdin] = useDraft('stdin', EXAMPLE_STDIN);
   const [seconds, setSeconds] = useDraft('seconds', '');
   const [megabytes, setMegabytes] = useDraft('megabytes', '');
+  const [displaced, , dropDisplaced] = useDraft<Displaced | null>(DISPLACED, null);
   const { run, start, stop } = useRun();
   const form = useRef<HTMLFormElement>(null);
 
@@ -67,6 +69,13 @@ export function PlaygroundPage() {
       </>
     )}>
       <Problem error={languages.error} retry={languages.reload} />
+      {displaced && (
+        <div class="notice plain">
+          <p>The program that you opened took the place of your draft.</p>
+          <button type="button" class="small" onClick={() => bringBack(displaced)}>Bring the draft back</button>
+          <button type="button" class="small" onClick={dropDisplaced}>Discard it</button>
+        </div>
+      )}
       <form ref={form} class="playground" onSubmit={onSubmit(begin)}>
         <section class="card source" aria-label="Program">
           <header class="card-head">

@@ -12,6 +12,7 @@ import { EpisodesPage } from '../episodes/page';
 import { PlaygroundPage } from '../playground/page';
 import { ReferencePage } from '../reference/page';
 import { SettingsPage } from '../settings/page';
+import { forgetDrafts, setDraftOwner } from '../ui/draft';
 import { Loaded, Problem } from '../ui/feedback';
 import { Empty, Page } from '../ui/layout';
 import { UsagePage } from '../usage/page';
@@ -86,9 +87,11 @@ export function App() {
       const done = () => restart();
       return <SignIn notice={session.notice} onDone={done} onCancel={account ? done : undefined} />;
     }
+    setDraftOwner(account?.name ?? '');
     return (
       <Frame section={ROUTES.get(name)?.section ?? name} place={name === 'datasets' ? name : location.pathname}
-        account={account} onSignOut={() => signOut()} onSignIn={() => setSession({ ...session, wantsKey: true })}>
+        account={account} onSignOut={() => (forgetDrafts(), signOut())}
+        onSignIn={() => setSession({ ...session, wantsKey: true })}>
         <Content key={name} name={name} rest={rest} account={account} />
       </Frame>
     );
