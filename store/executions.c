@@ -9,7 +9,8 @@
 
 #define COLUMNS                                                                                                        \
 	"id, route, language, status, reason, cleanup_status, account, key, created_us, time_us, cpu_us, queue_us, "   \
-	"memory_kb, charge_micros, gib_us, episode"
+	"memory_kb, charge_micros, gib_us, episode, dataset, problem, labels, replay_of, verdict, score, passed, "     \
+	"total, keeping"
 /* A running record's cleanup is pending too, so this finds both kinds through the executions_open index. */
 #define OPEN "cleanup_status <> 'done'"
 
@@ -29,14 +30,19 @@ void execution_item_id(char id[EXECUTION_ID_SIZE], const char *request_id, size_
 
 int execution_insert(struct sql *sql, const struct execution_record *record, struct error *err)
 {
+	const struct subject *subject = &record->subject;
+
 	return sql_run(sql,
 		       "INSERT INTO executions (id, account, key, route, language, created_us, owner, episode, task, "
-		       "price_execution, price_cpu_second, price_gib_second, status, cleanup_status) "
-		       "VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, 'running', 'pending')",
+		       "price_execution, price_cpu_second, price_gib_second, dataset, problem, labels, replay_of, "
+		       "status, cleanup_status) "
+		       "VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'running', 'pending')",
 		       SQL_VALUES(sql_text(record->id), sql_int(record->account), sql_int(record->key_id),
 				  sql_text(record->route), sql_text(record->language), sql_int(record->created_us),
 				  sql_int(record->owner), sql_text(record->episode),
-				  sql_measure(record->episode ? record->task : -1), SQL_PRICES(&record->prices)),
+				  sql_measure(record->episode ? record->task : -1), SQL_PRICES(&record->prices),
+				  sql_text(subject->dataset), sql_text(subject->problem), sql_text(subject->labels),
+				  sql_text(subject->replay_of)),
 		       NULL, NULL, err);
 }
 
@@ -80,15 +86,22 @@ static int64_t charge_of(const struct execution_record *record)
 
 int execution_update(struct sql *sql, const struct execution_record *record, struct error *err)
 {
-	return sql_run(sql,
-		       "UPDATE executions SET status = ?, reason = ?, cleanup_status = ?, finished_us = ?, "
-		       "time_us = ?, cpu_us = ?, queue_us = ?, memory_kb = ?, gib_us = ?, charge_micros = ? "
-		       "WHERE id = ? AND status = 'running'",
-		       SQL_VALUES(sql_text(record->status), sql_text(record->reason), sql_text(record->cleanup_status),
-				  sql_int(clock_unix_us()), sql_measure(record->time_us), sql_measure(record->cpu_us),
-				  sql_measure(record->queue_us), sql_measure(record->memory_kb),
-				  sql_measure(record->gib_us), sql_measure(charge_of(record)), sql_text(record->id)),
-		       NULL, NULL, err);
+	static const struct judgement none = {NULL, -1, -1, -1};
+	const struct judgement *judged = record->judgement.verdict ? &record->judgement : &none;
+
+	return sql_run(
+		sql,
+		"UPDATE executions SET status = ?, reason = ?, cleanup_status = ?, finished_us = ?, "
+		"time_us = ?, cpu_us = ?, queue_us = ?, memory_kb = ?, gib_us = ?, charge_micros = ?, "
+		"verdict = ?, score = ?, passed = ?, total = ?, keeping = ? "
+		"WHERE id = ? AND status = 'running'",
+		SQL_VALUES(sql_text(record->status), sql_text(record->reason), sql_text(record->cleanup_status),
+			   sql_int(clock_unix_us()), sql_measure(record->time_us), sql_measure(record->cpu_us),
+			   sql_measure(record->queue_us), sql_measure(record->memory_kb), sql_measure(record->gib_us),
+			   sql_measure(charge_of(record)), sql_text(judged->verdict),
+			   judged->score < 0 ? sql_text(NULL) : sql_real(judged->score), sql_measure(judged->passed),
+			   sql_measure(judged->total), sql_text(record->keeping), sql_text(record->id)),
+		NULL, NULL, err);
 }
 
 static int update(struct sql *sql, void *record, struct error *err)
@@ -126,6 +139,11 @@ static void list_record(sqlite3_stmt *row, void *context)
 		.charge_micros = sql_column_measure(row, 13),
 		.gib_us = sql_column_measure(row, 14),
 		.episode = sql_column_text(row, 15),
+		.subject = {sql_column_text(row, 16), sql_column_text(row, 17), sql_column_text(row, 18),
+			    sql_column_text(row, 19)},
+		.judgement = {sql_column_text(row, 20), sql_column_score(row, 21), sql_column_measure(row, 22),
+			      sql_column_measure(row, 23)},
+		.keeping = sql_column_text(row, 24),
 	};
 
 	listing->each(&record, listing->context);

@@ -9,6 +9,19 @@
 #define EXECUTION_ID_SIZE 32
 #define EXECUTION_ID_PREFIX "exec_"
 
+/* What a record is about, which is written at its start. Each may be NULL. */
+struct subject {
+	const char *dataset, *problem;
+	const char *labels; /* a compact JSON object of strings */
+	const char *replay_of;
+};
+
+struct judgement {
+	const char *verdict; /* NULL for a program that was only run, and then the rest means nothing */
+	double score;        /* below zero it is unknown */
+	int64_t passed, total;
+};
+
 /* Strings are borrowed. A measurement below zero is unknown. */
 struct execution_record {
 	const char *id, *route, *language;
@@ -20,6 +33,9 @@ struct execution_record {
 	int64_t time_us, cpu_us, queue_us, memory_kb, gib_us, charge_micros;
 	const char *episode; /* or NULL */
 	int64_t task;        /* its position in the episode */
+	struct subject subject;
+	struct judgement judgement;
+	const char *keeping; /* "kept", why it is not, or NULL when nobody asked */
 
 	/* For writing only: what the charge is worked out from. */
 	struct prices prices;

@@ -118,6 +118,7 @@ static int end_records(struct sql *sql, const struct turn_ending *ending, struct
 		if (ending->status == SUBMISSION_QUEUED) {
 			record.status = "sandbox_error";
 			record.reason = NULL;
+			record.judgement = (struct judgement){0};
 		}
 		/* An earlier turn's sandboxes went by this id too, so the housekeeper has to see that they are gone. */
 		if (ending->turn->is_repeat && strcmp(record.cleanup_status, "done") == 0)

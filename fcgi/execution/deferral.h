@@ -17,7 +17,8 @@ struct deferral {
 void deferral_open(struct deferral *deferral);
 void deferral_close(struct deferral *deferral);
 
-/* Keeps a record that has ended. Of its strings only the id is copied, so the others must outlast the work. */
+/* Keeps a record that has ended. Its id is copied and its subject has been written already, but its other strings
+ * must outlast the work. */
 void deferral_keep(struct deferral *deferral, const struct execution_record *record);
 
 /* Call it once the work has ended. */

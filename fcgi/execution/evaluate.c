@@ -2,6 +2,7 @@
 
 #include "fcgi/execution/environment.h"
 #include "fcgi/execution/execution.h"
+#include "fcgi/execution/judgement.h"
 
 static bool admit(void *context, const struct language *language)
 {
@@ -29,6 +30,7 @@ static int record(struct execution *execution, struct problem *problem, const st
 		reason = REASON_CANCELLED;
 	else if (problem->refusal && !faulted)
 		reason = REASON_EXIT_CODE; /* the client's own code or tests failed */
+	execution->record.judgement = judgement_of_evaluation(problem, evaluation);
 	if (execution_end(execution, faulted, reason, err) == 0)
 		return 0;
 	problem_refuse(problem, REFUSAL_FAULT, "%s", err->text);
@@ -48,6 +50,7 @@ int evaluate_answer(struct work *work, struct problem *problem, struct bytes ans
 		.max_memory_mb = work->allowance.most_mb,
 	};
 
+	judgement_name_problem(work, problem);
 	if (!problem_refused(problem))
 		evaluation_run(problem, &sandboxes, answer, evaluation);
 	return execution.started ? record(&execution, problem, evaluation, err) : 0;

@@ -35,6 +35,7 @@ static struct execution_record new_record(const struct work *work)
 					 .account = work->caller.account.id,
 					 .key_id = work->caller.key_id,
 					 .created_us = work->arrived_unix_us,
+					 .subject = work->subject,
 					 .prices = execution_prices(work->config),
 					 .time_us = UNMEASURED,
 					 .cpu_us = UNMEASURED,

@@ -53,7 +53,8 @@ struct work {
 	void *context;
 	struct deferral *deferral; /* in the background, and otherwise NULL. A part of the work needs it too */
 	enum rehearsal rehearsal;
-	const char *episode; /* of an attempt, which gets the environments that this began with; or NULL */
+	const char *episode;    /* of an attempt, which gets the environments that this began with; or NULL */
+	struct subject subject; /* of its records */
 
 	struct allowance allowance;
 	struct validation validation; /* of what it asks for. Any problem there refuses it */

@@ -10,6 +10,7 @@
 #include "datasets/judge/sequence.h"
 #include "fcgi/execution/environment.h"
 #include "fcgi/execution/execution.h"
+#include "fcgi/execution/judgement.h"
 #include "fcgi/operations/judge_session.h"
 
 #define SUBMITTED(name, reader, member)                                                                                \
@@ -196,6 +197,9 @@ static json_object *judge_and_reply(struct work *work, const struct submitted *s
 	struct judge_summary summary = judge_summarise(outcomes, exam->case_count);
 	bool faulted = summary.verdict == VERDICT_SANDBOX_ERROR;
 	enum reason reason = summary.deciding && !faulted ? result_reason(&summary.deciding->result) : REASON_NONE;
+
+	execution.record.judgement = judgement_of(exam, outcomes);
+
 	bool recorded = execution_end(&execution, faulted, reason, &err) == 0;
 	json_object *reply = judge_reply(work, submitted, outcomes, recorded ? NULL : &err);
 

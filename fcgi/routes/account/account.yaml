@@ -138,6 +138,15 @@ schemas:
       memory_used_kb: $Measure
       charge_micros: $Money
       created_at: $Time
+      verdict: {is: $Verdict|null, description: Null for a program that was only run}
+      score: $Score
+      passed: integer|null
+      total: integer|null
+      dataset: string|null
+      problem: string|null
+      labels: {is: object, additionalProperties: {type: string}}
+      kept: {is: boolean, description: Whether its request and result are kept}
+      replay_of: string|null
       callback?: $Callback
   Usage:
     fields:

@@ -1,0 +1,52 @@
+#include "fcgi/execution/judgement.h"
+
+#include "datasets/judge/report.h"
+#include "datasets/judge/sequence.h"
+
+static struct judgement summarise(const struct case_outcome *outcomes, size_t count)
+{
+	struct judge_summary summary = judge_summarise(outcomes, count);
+
+	/* A run that was cancelled has not been judged. */
+	if (summary.verdict == VERDICT_SKIPPED)
+		return (struct judgement){0};
+	return (struct judgement){verdict_name(summary.verdict),
+				  summary.scored ? summary.verdict == VERDICT_ACCEPTED : SCORE_UNKNOWN,
+				  (int64_t)summary.passed, (int64_t)count};
+}
+
+struct judgement judgement_of(const struct exam *exam, const struct case_outcome *outcomes)
+{
+	struct judgement judged = summarise(outcomes, exam->case_count);
+
+	if (!exam->sequence || !exam->sequence->all_or_nothing)
+		judged.score = exam_score(exam, outcomes, NULL);
+	return judged;
+}
+
+struct judgement judgement_of_evaluation(struct problem *problem, const struct evaluation *evaluation)
+{
+	const struct plan *plan = &evaluation->plan;
+
+	if (problem->refusal == REFUSAL_FAULT || problem->refusal == REFUSAL_UNAVAILABLE)
+		return (struct judgement){verdict_name(VERDICT_SANDBOX_ERROR), SCORE_UNKNOWN, UNMEASURED, UNMEASURED};
+	if (!evaluation->concluded || (problem->refusal && evaluation->verdict != VERDICT_CHECKER_ERROR))
+		return (struct judgement){0};
+	/* `judge` reports the share of cases even after it was asked to stop at a failure. */
+	if (plan->family == FAMILY_CASES && !plan->objection && (evaluation->amend || report_is_scored(&plan->exam)))
+		return judgement_of(&plan->exam, evaluation->outcomes);
+	return summarise(evaluation->outcomes, evaluation->outcome_count);
+}
+
+void judgement_name_problem(struct work *work, struct problem *problem)
+{
+	struct arena *arena = &work->validation.arena;
+	struct problem probe = {.row = problem->row};
+	struct bytes key;
+
+	work->subject.dataset = *problem->dataset.name ? text_string(arena, bytes_of(problem->dataset.name)) : NULL;
+	/* A row that came with the request needs no id, so looking for one must not refuse the problem itself. */
+	if (problem->row && problem_id_key(arena, problem_id(&probe), &key))
+		work->subject.problem = text_string(arena, key);
+	arena_free(&probe.arena);
+}
