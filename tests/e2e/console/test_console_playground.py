@@ -52,11 +52,12 @@ def test_output_is_live_and_stop_ends_the_program(page, shop):
     wait_until(lambda: client.records()[0]["reason"] == "cancelled", "the program to end")
 
 
-def test_a_flood_of_output_is_cut_in_view_and_whole_in_the_download(page, shop):
+def test_a_flood_of_output_is_drawn_in_part_and_whole_in_the_download(page, shop):
     page.open(shop, "playground")
-    assert len(run(page, "print(('é' * 99 + '\\n') * 5000, end='')", "Completed")) == 100_000
-    page.click("Download stdout")
-    assert page.downloaded("stdout.txt").decode() == ("é" * 99 + "\n") * 5000
+    assert "5,000 lines" in run(page, "print(('é' * 99 + '\\n') * 5000, end='')", "Completed")
+    assert 0 < len(page.viewed("Output")) < 50_000
+    page.click("Download")
+    assert page.downloaded("output.txt").decode() == ("é" * 99 + "\n") * 5000
 
 
 def test_the_copied_command_runs_the_same_program_without_holding_the_key(page, shop):

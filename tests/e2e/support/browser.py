@@ -137,6 +137,11 @@ class Browser:
         self.script("return navigator.clipboard.writeText(arguments[0])", code)
         self.editor(label).send_keys(Keys.CONTROL, "a", "v")
 
+    def viewed(self, label):
+        """What a viewer of a long text has drawn, which is little more than what is in view."""
+        return self.script("""return document.querySelector(`.viewer .long[data-label='${arguments[0]}']`)
+            ?.shadowRoot.querySelector('.cm-content').innerText ?? ''""", label)
+
     def clipboard(self):
         return self.script("return navigator.clipboard.readText()")
 

@@ -1,20 +1,21 @@
-import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { ExecuteReply } from '../api/types';
 import { Badge } from '../ui/badge';
 import { download } from '../ui/export';
 import { Notice, Problem } from '../ui/feedback';
 import { duration, memory } from '../ui/format';
+import { Icon } from '../ui/icon';
 import { Card, Empty, Fact } from '../ui/layout';
+import { signalName } from '../ui/signals';
+import { Viewer } from '../ui/viewer';
 import type { Run } from './run';
 
 const REASONS: Record<string, ((result: ExecuteReply) => string) | undefined> = {
   exit_code: ({ exit_code }) => `The program exited with code ${exit_code}.`,
-  signal: ({ exit_code }) => `The program was killed by ${exit_code ? `signal ${-exit_code}` : 'a signal'}.`,
+  signal: ({ exit_code }) => `The program was ended by a signal${exit_code ? `: ${signalName(-exit_code)}` : ''}.`,
   compile_error: () => 'The program did not compile.',
   time_limit: ({ timeout }) => `The program was stopped at its time limit of ${timeout} s.`,
   memory_limit: () => 'The program was stopped at its memory limit.',
   output_limit: () => 'The program was stopped for writing too much output.',
-  cancelled: () => 'The run was cancelled.',
 };
 
 function Explanation({ result }: { result: ExecuteReply }) {
@@ -24,45 +25,30 @@ function Explanation({ result }: { result: ExecuteReply }) {
   return result.reason ? <Notice>{REASONS[result.reason]?.(result) ?? result.reason}</Notice> : null;
 }
 
-function Overflow({ result }: { result?: ExecuteReply }) {
-  return (
-    <div class="notice plain">
-      <p>Only the start of the output is shown.</p>
-      {(['stdout', 'stderr'] as const).map((name) => result?.[name] && (
-        <button type="button" class="small" onClick={() => download(`${name}.txt`, new Blob([result[name]]))}>
-          Download {name}
-        </button>
+/** The viewer's own download has both streams together. */
+function Downloads({ result }: { result?: ExecuteReply }) {
+  return result?.stdout && result.stderr ? (
+    <>
+      {(['stdout', 'stderr'] as const).map((name) => (
+        <button type="button" class="small" aria-label={`Download ${name}`}
+          onClick={() => download(`${name}.txt`, new Blob([result[name]]))}><Icon name="download" />{name}</button>
       ))}
-    </div>
-  );
-}
-
-/** Follows new output, unless the reader has scrolled back. */
-function Terminal({ run }: { run: Run }) {
-  const element = useRef<HTMLPreElement>(null);
-  const box = element.current;
-  const atEnd = !box || box.scrollHeight - box.scrollTop - box.clientHeight < 8;
-  useLayoutEffect(() => {
-    if (atEnd) element.current?.scrollTo(0, element.current.scrollHeight);
-  }, [run]);
-  return (
-    <pre ref={element} class="terminal" tabIndex={0} role="log" aria-label="The program's output">
-      {run.pieces.map(({ stream, text }) => <span class={stream}>{text}</span>)}
-      {run.result && !run.pieces.length && <span class="unavailable">No output</span>}
-    </pre>
-  );
+    </>
+  ) : null;
 }
 
 export function Output({ run }: { run?: Run }) {
   const result = run?.result;
-  const word = result?.status ?? (run?.state === 'ended' ? undefined : run?.state);
+  const word = run?.state === 'ended' ? result?.status : run?.state;
   return (
     <Card title="Output" class="output" flush actions={<span role="status">{word && <Badge word={word} />}</span>}>
       {!run && <Empty icon="playground" title="Nothing has run yet">Output appears here as it is written.</Empty>}
       <Problem error={run?.error} />
-      {run && <Terminal run={run} />}
-      {run?.cut && <Overflow result={result} />}
-      {result && <Explanation result={result} />}
+      {run && (
+        <Viewer key={run.number} label="Output" class="terminal" log text={run.output}
+          empty={result && <span class="unavailable">No output</span>} tools={<Downloads result={result} />} />
+      )}
+      {result && run.state === 'ended' && <Explanation result={result} />}
       {result && (
         <dl class="facts card-foot">
           <Fact label="Time">{duration(result.execution_time_ms)}</Fact>

@@ -94,7 +94,7 @@ export function PlaygroundPage() {
         <Card title="Input and limits">
           <Field label="Standard input">
             {(tie) => (
-              <textarea {...tie} rows={3} spellcheck={false} value={stdin}
+              <textarea {...tie} rows={2} spellcheck={false} value={stdin}
                 onInput={(event) => setStdin(event.currentTarget.value)} />
             )}
           </Field>

@@ -2,50 +2,55 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { executeLive, type StreamName } from '../api/stream';
 import type { ExecuteBody, ExecuteReply } from '../api/types';
+import { Transcript } from '../ui/transcript';
 
-/** Laying out much more would freeze the tab. */
-const SHOWN_CHARACTERS = 100_000;
-const SHOWN_PIECES = 2000;
+/** However many events come, the page is drawn no more often than this. */
+const REDRAW_MS = 60;
 
 export interface Run {
+  /** Tells one run from the next. */
+  number: number;
   state: 'running' | 'stopped' | 'ended';
-  /** Both streams, in the order of their arrival. */
-  pieces: { stream: StreamName; text: string }[];
-  /** Whether there was more than `pieces` holds. */
-  cut?: boolean;
+  output: Transcript;
   result?: ExecuteReply;
   error?: Error;
 }
 
-function withOutput(run: Run, stream: StreamName, text: string): Run {
-  if (run.cut || !text) return run;
-  const room = run.pieces.length < SHOWN_PIECES
-    ? SHOWN_CHARACTERS - run.pieces.reduce((sum, piece) => sum + piece.text.length, 0) : 0;
-  const last = run.pieces.at(-1);
-  const continues = last?.stream === stream;
-  const piece = { stream, text: (continues ? last.text : '') + text.slice(0, room) };
-  return { ...run, pieces: [...(continues ? run.pieces.slice(0, -1) : run.pieces), piece], cut: text.length > room };
-}
-
 export function useRun(): { run?: Run; start: (body: ExecuteBody) => void; stop: () => void } {
   const [run, setRun] = useState<Run>();
-  const current = useRef<AbortController>();
-  useEffect(() => () => current.current?.abort(), []);
+  const current = useRef<{ controller: AbortController; request: string }>();
+  useEffect(() => () => current.current?.controller.abort(), []);
 
   const start = (body: ExecuteBody): void => {
-    current.current?.abort();
-    const { signal } = current.current = new AbortController();
-    const update = (change: (old: Run) => Run): void => {
-      if (!signal.aborted) setRun((old) => old && change(old));
+    const request = JSON.stringify(body);
+    // Asking again for what is running changes nothing. An edited program takes its place.
+    if (current.current?.request === request) return;
+    current.current?.controller.abort();
+    const controller = new AbortController();
+    const output = new Transcript(true);
+    const update = (change: Partial<Run>) => setRun((old) => (old?.output === output ? { ...old, ...change } : old));
+    let timer = 0;
+    const onOutput = (stream: StreamName, text: string): void => {
+      output.append(text, stream === 'stderr');
+      timer ||= setTimeout(() => {
+        timer = 0;
+        update({});
+      }, REDRAW_MS);
     };
-    setRun({ state: 'running', pieces: [] });
-    executeLive(body, (stream, text) => update((old) => withOutput(old, stream, text)), signal).then(
-      (result) => update((old) => ({ ...old, state: 'ended', result })),
-      (error: Error) => update((old) => ({ ...old, state: 'ended', error })));
+    const end = (change: Partial<Run>): void => {
+      if (controller.signal.aborted) return;
+      current.current = undefined;
+      output.end();
+      update({ state: change.result?.reason === 'cancelled' ? 'stopped' : 'ended', ...change });
+    };
+    current.current = { controller, request };
+    setRun((old) => ({ number: (old?.number ?? 0) + 1, state: 'running', output }));
+    executeLive(body, onOutput, controller.signal).then((result) => end({ result }), (error: Error) => end({ error }));
   };
   const stop = (): void => {
-    current.current?.abort();
-    setRun((old) => old && { ...old, state: 'stopped' });
+    current.current?.controller.abort();
+    current.current = undefined;
+    setRun((old) => (old?.state === 'running' ? { ...old, state: 'stopped' } : old));
   };
   return { run, start, stop };
 }

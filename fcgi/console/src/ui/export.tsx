@@ -10,7 +10,8 @@ export function download(name: string, content: Blob): void {
 }
 
 /** Where the browser withholds the clipboard, as it does over plain HTTP, the text is shown instead. */
-export function CopyButton({ label, text }: { label: string; text: string }) {
+export function CopyButton({ label, text, small }: { label: string; text: string | (() => string); small?: boolean }) {
+  const read = (): string => (typeof text === 'string' ? text : text());
   const [state, setState] = useState<'ready' | 'copied' | 'refused'>('ready');
   useEffect(() => {
     const timer = state === 'copied' ? setTimeout(() => setState('ready'), 2000) : undefined;
@@ -18,7 +19,7 @@ export function CopyButton({ label, text }: { label: string; text: string }) {
   }, [state]);
   const copy = async (): Promise<void> => {
     try {
-      await navigator.clipboard.writeText(text);
+      await navigator.clipboard.writeText(read());
       setState('copied');
     } catch {
       setState('refused');
@@ -26,14 +27,14 @@ export function CopyButton({ label, text }: { label: string; text: string }) {
   };
   return (
     <>
-      <button type="button" onClick={() => void copy()}>
+      <button type="button" class={small ? 'small' : undefined} onClick={() => void copy()}>
         <Icon name={state === 'copied' ? 'check' : 'copy'} />{label}
       </button>
       <span class="offscreen" role="status">{state === 'copied' && 'Copied'}</span>
       {state === 'refused' && (
         <Dialog title={label} wide onClose={() => setState('ready')}>
           <p class="muted">The browser does not let this page use the clipboard. Copy the text from here.</p>
-          <textarea readOnly rows={6} aria-label={label} value={text} onFocus={(e) => e.currentTarget.select()} />
+          <textarea readOnly rows={6} aria-label={label} value={read()} onFocus={(e) => e.currentTarget.select()} />
           <div class="row end"><button type="button" onClick={() => setState('ready')}>Close</button></div>
         </Dialog>
       )}

@@ -4,6 +4,7 @@ import type { Measured } from '../api/types';
 import { alignedMoney, duration, memory } from './format';
 import { Icon } from './icon';
 import { Value } from './layout';
+import { Viewer } from './viewer';
 
 export interface Column<Row> {
   title: string;
@@ -81,7 +82,9 @@ export function Pager({ newer, older }: { newer?: () => void; older?: () => void
   ) : null;
 }
 
-/** A labelled piece of a program's input or output; nothing if it is empty. */
-export function Excerpt({ label, text }: { label: string; text?: string | null }) {
-  return text ? <figure class="excerpt"><figcaption>{label}</figcaption><pre tabIndex={0}>{text}</pre></figure> : null;
+/** A labelled piece of a program's input or output, of any size; nothing if it is empty. `log` is the viewer's. */
+export function Excerpt({ label, text, log }: { label: string; text?: string | null; log?: boolean }) {
+  return text ? (
+    <figure class="excerpt"><figcaption>{label}</figcaption><Viewer label={label} text={text} log={log} /></figure>
+  ) : null;
 }
