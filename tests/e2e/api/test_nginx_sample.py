@@ -1,31 +1,17 @@
 """nginx.conf.sample itself, over HTTPS, with only its paths and port replaced."""
 
 import itertools
-import subprocess
 
 import pytest
 
-from support.harness import ROOT, Client, Server, wait_until
-from support.host import free_port, is_listening, make_certificate, public_directory
+from support.harness import Client
+from support.sample_site import behind_sample
 
 
 @pytest.fixture(scope="module")
 def site():
-    with public_directory() as directory:
-        port, certificate = free_port(), make_certificate(directory, "tls", "127.0.0.1")
-        text = (ROOT / "nginx.conf.sample").read_text().replace("listen 443 ", f"listen 127.0.0.1:{port} ")
-        for path in ("/run/proctor/", "/run/", "/var/log/nginx/", "/etc/proctor/tls/"):
-            text = text.replace(path, f"{directory}/")
-        (directory / "nginx.conf").write_text(text.replace("/cert.pem", "/tls.crt").replace("/key.pem", "/tls.key"))
-        nginx = subprocess.Popen(["/usr/sbin/nginx", "-c", directory / "nginx.conf", "-g", "daemon off;"])
-        try:
-            with Server(listen="", socket=directory / "fcgi.sock") as server:
-                wait_until(lambda: is_listening(port), "nginx")
-                key = server.command("account", "add", "tls")
-                yield server, f"https://127.0.0.1:{port}", key, {"verify": str(certificate)}
-        finally:
-            nginx.terminate()
-            nginx.wait()
+    with behind_sample() as (server, url, tls):
+        yield server, url, server.command("account", "add", "tls"), tls
 
 
 @pytest.mark.parametrize("path", ["/api/sandbox/run_code", "/run_code", "/api/sandbox/execute", "/v1/execute"])
