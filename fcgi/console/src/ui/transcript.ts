@@ -7,6 +7,12 @@ const ESCAPES = /\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|
 const UNFINISHED_ESCAPE = /\x1b(?:\[[0-?]{0,64}[ -/]?|\][^\x07\x1b\n]{0,2048}\x1b?|\()?$/;
 /* eslint-enable no-control-regex */
 
+/** Of one stream: the start of an escape, and whether a carriage return waits for what follows it. */
+interface Pending {
+  escape: string;
+  returned: boolean;
+}
+
 export class Transcript {
   /** Everything as it was written, for copying and downloading. */
   written = '';
@@ -18,8 +24,7 @@ export class Transcript {
   private settled = Text.empty;
   private fresh = '';
   private lineStart = 0;
-  /** For each stream: the start of an escape, and whether a carriage return waits for what follows it. */
-  private readonly pending = [{ escape: '', returned: false }, { escape: '', returned: false }] as const;
+  private readonly pending: [Pending, Pending] = [{ escape: '', returned: false }, { escape: '', returned: false }];
 
   /** On a terminal escapes are left out, and a carriage return starts its line again. */
   constructor(private readonly isTerminal: boolean) {}
