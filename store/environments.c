@@ -8,7 +8,7 @@
 #include <sodium.h>
 
 #define MOST_OF_ACCOUNT 10000
-/* What a version counts for besides its files and its log. */
+/* What a version counts for besides its files, its log and its recipe. */
 #define ROW_BYTES 4096
 #define COLUMNS "version, owner, size, created_us, name, state, image"
 
@@ -31,6 +31,7 @@ static void read_row(sqlite3_stmt *row, void *context)
 		.variables = sql_column_bytes(row, 7),
 		.log = sql_column_bytes(row, 8),
 		.usable = sqlite3_column_int(row, 9),
+		.recipe = sql_column_bytes(row, 10),
 	};
 
 	if (reading->each)
@@ -41,7 +42,7 @@ int environments_find(struct store *store, int64_t viewer, const char *name, con
 		      void *context, struct error *err)
 {
 	return store_query(store,
-			   "SELECT " COLUMNS ", variables, NULL, 1 FROM environments "
+			   "SELECT " COLUMNS ", variables, NULL, 1, NULL FROM environments "
 			   "WHERE owner IN (0, ?1) AND name = ?2 AND iif(?3 IS NULL, state = 'ready', "
 			   "(SELECT e.created_us FROM episodes e WHERE e.id = ?3) "
 			   "BETWEEN ready_us AND coalesce(retired_us, 1 << 62)) "
@@ -52,13 +53,14 @@ int environments_find(struct store *store, int64_t viewer, const char *name, con
 
 int environments_get(struct store *store, int64_t version, environment_fn *found, void *context, struct error *err)
 {
-	return store_query(store, "SELECT " COLUMNS ", variables, NULL, 1 FROM environments WHERE version = ?",
+	return store_query(store, "SELECT " COLUMNS ", variables, NULL, 1, NULL FROM environments WHERE version = ?",
 			   SQL_VALUES(sql_int(version)), read_row, &(struct reading){found, context}, err);
 }
 
 /* A failure is later than the ready version, since that retired those before it. */
-#define LATEST(log, condition)                                                                                         \
-	"SELECT " COLUMNS ", NULL, " log ", usable FROM (SELECT *, max(state = 'ready') OVER (PARTITION BY name) "     \
+#define LATEST(log, recipe, condition)                                                                                 \
+	"SELECT " COLUMNS ", NULL, " log ", usable, " recipe                                                           \
+	" FROM (SELECT *, max(state = 'ready') OVER (PARTITION BY name) "                                              \
 	"AS usable, row_number() OVER (PARTITION BY name ORDER BY owner DESC, state = 'building' DESC, "               \
 	"state = 'failed' DESC) AS place FROM environments WHERE owner IN (0, ?) AND state <> 'retired' " condition    \
 	") WHERE place = 1 ORDER BY name"
@@ -68,9 +70,10 @@ int environments_list(struct store *store, int64_t viewer, const char *name, env
 {
 	struct reading reading = {each, context};
 
-	return name ? store_query(store, LATEST("log", "AND name = ?"), SQL_VALUES(sql_int(viewer), sql_text(name)),
-				  read_row, &reading, err)
-		    : store_query(store, LATEST("NULL", ""), SQL_VALUES(sql_int(viewer)), read_row, &reading, err);
+	return name ? store_query(store, LATEST("log", "recipe", "AND name = ?"),
+				  SQL_VALUES(sql_int(viewer), sql_text(name)), read_row, &reading, err)
+		    : store_query(store, LATEST("NULL", "NULL", ""), SQL_VALUES(sql_int(viewer)), read_row, &reading,
+				  err);
 }
 
 int environments_retire(struct store *store, int64_t owner, const char *name, struct error *err)
@@ -110,6 +113,11 @@ static int check_quota(struct sql *sql, const struct environment_draft *draft, s
 	return refuse(err);
 }
 
+static int64_t size_with(const struct environment_draft *draft, int64_t files_bytes)
+{
+	return ROW_BYTES + files_bytes + (int64_t)(draft->log.size + draft->variables.size + draft->recipe.size);
+}
+
 static int begin(struct sql *sql, void *context, struct error *err)
 {
 	const struct change *change = context;
@@ -124,11 +132,12 @@ static int begin(struct sql *sql, void *context, struct error *err)
 		return refuse(err);
 	}
 	return sql_run(sql,
-		       "INSERT INTO environments (version, owner, name, state, image, size, writer, created_us) "
-		       "VALUES (?, ?, ?, 'building', ?, ?, ?, ?)",
+		       "INSERT INTO environments (version, owner, name, state, image, size, writer, created_us, "
+		       "recipe) "
+		       "VALUES (?, ?, ?, 'building', ?, ?, ?, ?, coalesce(?, x''))",
 		       SQL_VALUES(sql_int(draft->version), sql_int(draft->owner), sql_text(draft->name),
-				  sql_text(draft->image), sql_int(ROW_BYTES), sql_int(change->writer),
-				  sql_int(clock_unix_us())),
+				  sql_text(draft->image), sql_int(size_with(draft, 0)), sql_int(change->writer),
+				  sql_int(clock_unix_us()), sql_blob(draft->recipe)),
 		       NULL, NULL, err) < 0
 		       ? -1
 		       : check_quota(sql, draft, err);
@@ -141,11 +150,6 @@ int environments_begin(struct store *store, struct environment_draft *draft, str
 	randombytes_buf(&bits, sizeof bits);
 	draft->version = (int64_t)(bits >> 1 | 1);
 	return store_write(store, begin, &(struct change){draft, .writer = store_owner(store)}, err) < 0 ? -1 : 1;
-}
-
-static int64_t size_with(const struct environment_draft *draft, int64_t files_bytes)
-{
-	return ROW_BYTES + files_bytes + (int64_t)(draft->log.size + draft->variables.size);
 }
 
 static int reserve(struct sql *sql, void *context, struct error *err)

@@ -13,7 +13,7 @@
 struct stored_environment {
 	int64_t version, owner, size, created_us;
 	const char *name, *state, *image;
-	struct bytes variables, log;
+	struct bytes variables, log, recipe;
 	bool usable; /* this version is ready, or another of its name is */
 };
 
@@ -24,7 +24,8 @@ int environments_find(struct store *store, int64_t viewer, const char *name, con
 		      void *context, struct error *err);
 int environments_get(struct store *store, int64_t version, environment_fn *found, void *context, struct error *err);
 
-/* The latest build under each name that `viewer` sees, by name; or under `name` alone, and then with its log. */
+/* The latest build under each name that `viewer` sees, by name; or under `name` alone, and then with its log and
+ * its recipe. */
 int environments_list(struct store *store, int64_t viewer, const char *name, environment_fn *each, void *context,
 		      struct error *err);
 
@@ -36,7 +37,7 @@ struct environment_draft {
 	const char *name, *image;
 	int64_t version; /* environments_begin() gives it */
 	int64_t size;    /* of its files */
-	struct bytes variables, log;
+	struct bytes variables, log, recipe;
 };
 
 /* These two fail with EDQUOT where the quota, or the number of an account's environments, would be passed. The second

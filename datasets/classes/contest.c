@@ -212,8 +212,8 @@ void livecode_plan(struct problem *problem, const struct answer *answer, struct 
 	plan_pick_for_cases(problem, answer, plan);
 	plan->full_code = plan->extracted_code;
 	plan->test_code = livecode_preamble(&problem->arena);
-	plan->describe = describe_as_one_run;
+	plan->describe = problem_flag(problem, "extra.each_test") ? describe_cases : describe_as_one_run;
 	exam->program.code = python_with_preamble(&problem->arena, plan->test_code, exam->program.code);
 	exam->comparison = (struct comparison){COMPARE_NONBLANK, .tolerance = {.absolute = 1e-8, .relative = 1e-5}};
-	exam->stop_on_failure = true;
+	exam->stop_on_failure = plan->describe == describe_as_one_run || !problem_flag(problem, "extra.run_all_cases");
 }

@@ -94,13 +94,20 @@ static struct bytes assigned_part(struct bytes line)
 	return text_until(line, at);
 }
 
-static bool continues_statement(struct bytes rest)
+static bool continues_statement(struct bytes rest, struct bytes margin)
 {
-	return rest.size &&
-	       (text_is_space(*rest.data) || text_among(text_take_word(&rest), "else elif except finally"));
+	if (rest.size <= margin.size || !bytes_equal(text_until(rest, margin.size), margin))
+		return false;
+	rest = text_from(rest, margin.size);
+	return text_is_space(*rest.data) || text_among(text_take_word(&rest), "else elif except finally");
 }
 
 bool python_next_statement(struct bytes *rest, struct statement *statement)
+{
+	return python_next_statement_at(rest, TEXT(""), statement);
+}
+
+bool python_next_statement_at(struct bytes *rest, struct bytes margin, struct statement *statement)
 {
 	const char *start = rest->data;
 
@@ -110,7 +117,7 @@ bool python_next_statement(struct bytes *rest, struct statement *statement)
 		skip_notes(rest);
 		statement->head = python_take_line(rest);
 	} while (text_starts(statement->head, "@") && rest->size);
-	for (struct bytes ahead = *rest; skip_notes(&ahead), continues_statement(ahead); *rest = ahead)
+	for (struct bytes ahead = *rest; skip_notes(&ahead), continues_statement(ahead, margin); *rest = ahead)
 		python_take_line(&ahead);
 	statement->text = text_between(statement->text.data, rest->data);
 

@@ -13,8 +13,9 @@ struct statement {
 	struct bytes keyword, name; /* its first word, `async` aside; and what it defines or assigns to, if anything */
 };
 
-/* Takes the next statement at the top level. */
+/* Take the next statement at the top level, and in a block that is indented by `margin`. */
 bool python_next_statement(struct bytes *rest, struct statement *statement);
+bool python_next_statement_at(struct bytes *rest, struct bytes margin, struct statement *statement);
 bool python_is_definition(const struct statement *statement); /* def or class */
 bool python_is_import(const struct statement *statement);
 

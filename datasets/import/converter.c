@@ -63,6 +63,7 @@ static json_object *orders_of(const struct import *import, const struct source *
 	json_put(orders, "most_row_bytes", json_object_new_uint64(import->bounds.bytes));
 	json_put(orders, "environment", json_text(bytes_of(import->environment ?: "")));
 	json_put(orders, "command", json_text(bytes_of(import->command ?: "")));
+	json_put(orders, "renames", json_text(bytes_of(import->renames ?: "")));
 	return orders;
 }
 

@@ -27,10 +27,16 @@ static int64_t find_own(const struct import *import, struct stored_dataset *set,
 	return found < 0 ? error_coded(err, EIO) : 0;
 }
 
+bool import_renames_columns(const struct import *import)
+{
+	return import->renames && *import->renames;
+}
+
 /* With these, the same files make other problems. */
 static bool has_choices(const struct import *import)
 {
-	return (import->environment && *import->environment) || (import->command && *import->command);
+	return (import->environment && *import->environment) || (import->command && *import->command) ||
+	       import_renames_columns(import);
 }
 
 static int begin_draft(struct import *import, struct error *err)
@@ -42,6 +48,8 @@ static int begin_draft(struct import *import, struct error *err)
 			      import->mode, import->skip_bad, import->type ?: "", import->columns.may_drop ?: "");
 	if (import->resumable && has_choices(import))
 		buffer_printf(&key, " %s %s", import->environment ?: "", import->command ?: "");
+	if (import->resumable && import_renames_columns(import))
+		buffer_printf(&key, " %s", import->renames);
 	if (writer_begin(&import->writer, import->config, import->store, import->account, import->dataset.name,
 			 buffer_bytes(&key), err) < 0)
 		return error_coded(err, err->code ?: EIO);
@@ -292,6 +300,7 @@ json_object *import_report(const struct import *import)
 			json_object_array_add(ignored, json_word(column));
 		}
 	}
+	json_put(report, "dataset", json_word(import->dataset.name));
 	json_put(report, "replaced", json_object_new_int64(import->replaced));
 	json_put(report, "problems", json_object_new_int64(import->set.row_count));
 	json_put(report, "type", json_word(import->set.type));

@@ -36,6 +36,8 @@ struct arrival {
 int import_row(struct import *import, const struct arrival *arrival, struct error *err);
 int import_bad_row(struct import *import, const struct error *why, struct error *err);
 
+bool import_renames_columns(const struct import *import);
+
 /* Whether the released classes take the row as it is. It may change the row. */
 bool import_would_take(const struct import *import, const struct record *record);
 

@@ -29,7 +29,7 @@ bool reader_needs_sandbox(const struct import *import, const struct source *sour
 	const char *packing;
 
 	return source_packing(source, &packing, &(struct error){0}) == 0 &&
-	       (packing || may_need_layout(import, source));
+	       (packing || import_renames_columns(import) || may_need_layout(import, source));
 }
 
 static int take_record(struct import *import, const struct record *record, struct error *err)
@@ -75,7 +75,7 @@ static int read_part(struct import *import, const struct source *source, struct 
 
 	if (source_packing(source, &packing, err) < 0)
 		return -1;
-	if (packing)
+	if (packing || import_renames_columns(import))
 		return converter_run(import, source, false, err);
 	if (may_need_layout(import, source))
 		status = converter_run(import, source, true, err);

@@ -25,6 +25,7 @@ struct import {
 	const struct account *account;     /* NULL for the operator */
 	const char *name, *type;           /* `type` may be NULL, for the name or the rows to decide */
 	const char *environment, *command; /* for SWE-bench's rows; each may be NULL or empty */
+	const char *renames;               /* "OLD:NEW,...", which the converter applies; likewise */
 	struct stored_dataset set;         /* its `source` and `sha256`. The rest is filled in by the end */
 	enum draft_mode mode;
 	bool skip_bad, resumable;

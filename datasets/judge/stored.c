@@ -1,6 +1,7 @@
 #include "datasets/judge/stored.h"
 
 #include "core/base/io.h"
+#include "core/base/utf8.h"
 #include "datasets/fields/spelling.h"
 #include "datasets/judge/cases.h"
 
@@ -87,25 +88,38 @@ static void omit(json_object *test, const char *member, int64_t size)
 	json_object_object_del(test, member);
 }
 
-void stored_omit(json_object *row, json_object *test)
+struct bytes stored_inline_text(json_object *row, json_object *test, const char *member)
+{
+	json_object *value;
+
+	if (!json_object_object_get_ex(test, member, &value))
+		return (struct bytes){0};
+	if (kind_of(row, test) == CASE_FUNCTION)
+		return value ? json_serialise(value) : TEXT("null");
+	if (!json_object_is_type(value, json_type_string))
+		return TEXT("");
+	/* Not json_bytes(), which would repair it. */
+	return (struct bytes){json_object_get_string(value), (size_t)json_object_get_string_len(value)};
+}
+
+void stored_omit(json_object *row, json_object *test, int64_t *room_bytes)
 {
 	static const char *const members[] = {"stdin", "args", "test", "expected", "also_accepted"};
 	bool is_json = test && kind_of(row, test) == CASE_FUNCTION;
 
 	for (size_t i = 0; test && i < COUNT(members); i++) {
+		struct bytes text = stored_inline_text(row, test, members[i]);
 		struct blob blob;
-		json_object *value;
-		size_t size = 0;
 
-		if (!json_object_object_get_ex(test, members[i], &value))
+		if (!text.data)
 			continue;
 		if (stored_find_member(test, members[i], 0, &blob))
-			size = (size_t)blob.size;
-		else if (is_json)
-			json_object_to_json_string_length(value, JSON_C_TO_STRING_NOSLASHESCAPE, &size);
+			omit(test, members[i], blob.size);
+		else if ((int64_t)text.size >= min64(*room_bytes, BLOB_LEAST_BYTES) ||
+			 utf8_valid_prefix(text) < text.size || (is_json && compare_json_has_non_finite(text)))
+			omit(test, members[i], (int64_t)text.size);
 		else
-			size = (size_t)json_object_get_string_len(value);
-		omit(test, members[i], (int64_t)size);
+			*room_bytes -= (int64_t)text.size;
 	}
 	if (test)
 		json_object_object_del(test, STORED_KEY);

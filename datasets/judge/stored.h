@@ -31,8 +31,12 @@ bool stored_find_member(json_object *test, const char *member, int64_t owner, st
 
 bool stored_holds_json(json_object *row, json_object *test);
 
-/* Takes the case's texts out of it, and says in STORED_OMITTED_KEY how many bytes each had. */
-void stored_omit(json_object *row, json_object *test);
+/* One of the case's texts, unless a blob holds it: JSON in a function case. Its data is NULL if there is none. */
+struct bytes stored_inline_text(json_object *row, json_object *test, const char *member);
+
+/* Takes the case's texts out of it, and says in STORED_OMITTED_KEY how many bytes each had. Those stay that are short,
+ * that JSON gives exactly, and that fit in *room_bytes, which it lowers. */
+void stored_omit(json_object *row, json_object *test, int64_t *room_bytes);
 
 /* Puts its stored texts back in it while they fit in *room_bytes, which it lowers, and omits the others likewise. */
 void stored_restore(const struct config *config, int64_t owner, json_object *row, json_object *test,

@@ -1,6 +1,13 @@
 #include "datasets/storage/show.h"
 
+#include "datasets/json/digest.h"
 #include "datasets/judge/stored.h"
+
+#include <sodium.h>
+
+/* What a shortened row keeps of its cases' texts in all, and of any other member. */
+#define SHORT_TEXTS_BYTES (2 * MIB)
+#define SHORT_MEMBER_BYTES ((size_t)MIB / 2)
 
 struct showing {
 	const struct problem *problem;
@@ -86,17 +93,91 @@ int show_with_tests(const struct problem *problem, json_sink *sink, void *contex
 	return 0;
 }
 
-void show_omit_tests(struct problem *problem)
+/* NULL unless the row is native and has some. */
+static json_object *cases_of(struct problem *problem)
 {
-	static const char *const columns[] = {"test", "tests", "test_list"};
 	bool has_cases = problem->dataset.is_native && problem_value(problem, "cases");
 	json_object *cases = has_cases ? problem_container(problem, "cases", json_type_array) : NULL;
 
-	for (size_t i = 0; !has_cases && i < COUNT(columns); i++)
-		json_object_object_del(problem->row, columns[i]);
 	if (!problem->has_blobs)
 		stored_forget(cases);
+	return cases;
+}
+
+static json_object *case_at(struct problem *problem, size_t index)
+{
+	return problem_container(problem, problem_path(problem, "cases", index, ""), json_type_object);
+}
+
+static json_object *omit_texts(struct problem *problem, int64_t room_bytes)
+{
+	json_object *cases = cases_of(problem);
+
 	for (size_t i = 0; i < json_length(cases); i++)
-		stored_omit(problem->row,
-			    problem_container(problem, problem_path(problem, "cases", i, ""), json_type_object));
+		stored_omit(problem->row, case_at(problem, i), &room_bytes);
+	return cases;
+}
+
+void show_omit_tests(struct problem *problem)
+{
+	static const char *const columns[] = {"test", "tests", "test_list"};
+	bool has_cases = omit_texts(problem, 0);
+
+	for (size_t i = 0; !has_cases && i < COUNT(columns); i++)
+		json_object_object_del(problem->row, columns[i]);
+}
+
+void show_version(struct problem *problem, char version[SHOW_VERSION_SIZE])
+{
+	struct digest digest = {0};
+
+	if (digest_add_json(&digest, problem->row) == SIZE_MAX)
+		problem_refuse(problem, REFUSAL_FAULT, "there is no memory to read the problem");
+	sodium_bin2hex(version, SHOW_VERSION_SIZE, digest.bytes, sizeof digest.bytes);
+}
+
+void show_shorten(struct problem *problem)
+{
+	json_object *omitted = json_object_new_object();
+	char version[SHOW_VERSION_SIZE];
+
+	show_version(problem, version);
+
+	json_object *cases = omit_texts(problem, SHORT_TEXTS_BYTES);
+
+	json_object_object_foreach (problem->row, name, value) {
+		size_t size = value && value != cases ? json_serialise(value).size : 0;
+
+		if (size <= SHORT_MEMBER_BYTES)
+			continue;
+		json_object_object_add(omitted, name, json_object_new_uint64(size));
+		json_object_object_del(problem->row, name);
+	}
+	json_put(problem->row, SHOW_VERSION_KEY, json_word(version));
+	if (json_object_object_length(omitted))
+		json_put(problem->row, SHOW_OMITTED_KEY, omitted);
+	else
+		json_object_put(omitted);
+}
+
+int show_text(struct problem *problem, size_t index, const char *member, json_sink *sink, void *context,
+	      struct error *err)
+{
+	json_object *test = index < json_length(cases_of(problem)) ? case_at(problem, index) : NULL;
+	struct bytes text = test ? stored_inline_text(problem->row, test, member) : (struct bytes){0};
+	struct blob blob;
+
+	if (!text.data) {
+		problem_refuse(problem, REFUSAL_NOT_FOUND, "the problem has no case %zu with `%s`", index, member);
+		return error_set(err, ENOENT, "find the text");
+	}
+	if (!stored_find_member(test, member, problem->blob_owner, &blob)) {
+		sink(context, text);
+		return 0;
+	}
+	if (blob_map(problem->config, &blob, &text, err) < 0)
+		return -1;
+	sink(context, text);
+	blob_unmap(&text);
+	return 0;
 }

@@ -4,6 +4,7 @@
 #include "datasets/classes/catalog.h"
 #include "datasets/judge/proof.h"
 #include "datasets/judge/sequence.h"
+#include "datasets/submit/assertions.h"
 #include "datasets/submit/client_code.h"
 #include "datasets/submit/instrument.h"
 #include "datasets/submit/libraries.h"
@@ -154,6 +155,7 @@ void evaluation_run(struct problem *problem, const struct sandboxes *sandboxes, 
 		    struct evaluation *evaluation)
 {
 	struct plan *plan = &evaluation->plan;
+	bool tells_apart = !evaluation->undescribed && problem_flag(problem, "extra.each_test");
 
 	evaluation->custom_blocks = client_code_extract(problem, sandboxes, completion);
 	client_code_unpickle(problem, sandboxes);
@@ -187,6 +189,8 @@ void evaluation_run(struct problem *problem, const struct sandboxes *sandboxes, 
 		evaluation->listed[evaluation->listed_count++].outcome = &evaluation->outcomes[i];
 	if (plan->describe && !evaluation->undescribed)
 		plan->describe(problem, evaluation);
+	if (tells_apart)
+		assertions_describe(problem, &sandboxes->runner, evaluation);
 }
 
 void evaluation_free(struct evaluation *evaluation)

@@ -21,6 +21,7 @@ const struct command dataset_commands[] = {
 	  {"type", "CLASS", "the dataset class, if neither the name nor the columns tell"},
 	  {"mirror", "URL", "download from this directory instead of upstream's"},
 	  {"ignore-columns", "A,B", "add the file even though the tests in these columns are not judged"},
+	  {"rename-columns", "OLD:NEW,...", "read columns under other names; the column # is a row's position"},
 	  {"environment", "NAME", "for SWE-bench's rows: each one's environment (default: {instance_id})"},
 	  {"command", "COMMAND", "for SWE-bench's rows: what runs the tests, as in 'pytest {test_files}'"},
 	  {"replace", NULL, "replace a set of the same name"},

@@ -61,6 +61,7 @@ static struct import import_of(struct local *local)
 			       .type = cli_flag(call, "type"),
 			       .environment = cli_flag(call, "environment"),
 			       .command = cli_flag(call, "command"),
+			       .renames = cli_flag(call, "rename-columns"),
 			       .set = addition->set,
 			       .mode = cli_flag(call, "replace") ? DRAFT_REPLACE : DRAFT_CREATE,
 			       .skip_bad = cli_flag(call, "skip-bad"),

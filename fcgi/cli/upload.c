@@ -40,6 +40,7 @@ static void build_route(const struct upload *upload, struct buffer *route)
 	append_parameter(route, "skip_bad", cli_flag(call, "skip-bad") ? "true" : NULL);
 	append_parameter(route, "type", cli_flag(call, "type"));
 	append_parameter(route, "ignore_columns", cli_flag(call, "ignore-columns"));
+	append_parameter(route, "rename_columns", cli_flag(call, "rename-columns"));
 	append_parameter(route, "environment", cli_flag(call, "environment"));
 	append_parameter(route, "command", cli_flag(call, "command"));
 	if (upload->part == NO_PART)

@@ -148,13 +148,14 @@ void reply_unless_refused(struct request *request, int status, json_object *body
 		reply_json(request, status, body);
 }
 
-int reply_written(struct request *request, reply_writer *write, void *subject, struct error *err)
+int reply_written(struct request *request, const char *content_type, reply_writer *write, void *subject,
+		  struct error *err)
 {
 	size_t size = 0;
 
 	if (write(subject, count_piece, &size, err) < 0)
 		return -1;
-	begin(request, 200, JSON_TYPE, "", size);
+	begin(request, 200, content_type, "", size);
 	/* The client sees that the body is shorter than was promised. */
 	if (write(subject, put_piece, request, err) < 0)
 		log_line("%s: %s", request->work.id, err->text);

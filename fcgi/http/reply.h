@@ -12,7 +12,8 @@ void reply_unless_refused(struct request *request, int status, json_object *body
 
 /* 200, with JSON that is too large to hold. `write` is called twice, first to count. If that fails, nothing is sent. */
 typedef int reply_writer(void *subject, json_sink *sink, void *context, struct error *err);
-int reply_written(struct request *request, reply_writer *write, void *subject, struct error *err);
+int reply_written(struct request *request, const char *content_type, reply_writer *write, void *subject,
+		  struct error *err);
 
 /* {"detail": text, "code": code}, with the headers that the status calls for. */
 void reply_error(struct request *request, int status, const char *code, const char *format, ...)

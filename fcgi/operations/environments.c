@@ -16,6 +16,8 @@
 #define SETUP_PATH "/tmp/setup.sh"
 /* The end of a longer log is kept, since that says why a build failed. */
 #define LOG_BYTES 65536
+/* Of base64. The files of a larger recipe are kept by name alone. */
+#define RECIPE_FILES_BYTES ((size_t)256 * 1024)
 
 struct recipe {
 	struct job job;
@@ -62,6 +64,32 @@ static bool read_recipe(struct work *work, json_object *body, struct recipe *rec
 	return true;
 }
 
+/* The fields of a body that has been read, for whoever builds it again. */
+static json_object *recipe_to_keep(json_object *body)
+{
+	static const char *const names[] = {"language", "packages", "setup", "timeout", "memory_limit_MB"};
+	json_object *kept = json_object_new_object(), *files = json_object_object_get(body, "files");
+	json_object *small = json_object_new_object(), *large = json_object_new_array();
+	size_t room = RECIPE_FILES_BYTES;
+
+	for (size_t i = 0; i < COUNT(names); i++)
+		if (json_object_object_get(body, names[i]))
+			json_put(kept, names[i], json_object_get(json_object_object_get(body, names[i])));
+	json_put(kept, "files", small);
+	json_put(kept, "omitted_files", large);
+	if (!json_object_is_type(files, json_type_object))
+		return kept;
+	json_object_object_foreach (files, path, content) {
+		size_t size = (size_t)json_object_get_string_len(content);
+
+		if (size > room)
+			json_object_array_add(large, json_word(path));
+		else if (content && json_object_object_add(small, path, json_object_get(content)) == 0)
+			room -= size;
+	}
+	return kept;
+}
+
 static json_object *describe(const struct stored_environment *stored, int64_t viewer)
 {
 	json_object *reply = json_pair("name", json_word(stored->name));
@@ -78,23 +106,27 @@ static json_object *describe(const struct stored_environment *stored, int64_t vi
 struct listing {
 	int64_t viewer;
 	json_object *list;
-	bool with_logs;
+	bool with_logs, with_recipes;
 };
 
 static void append(const struct stored_environment *stored, void *context)
 {
+	static const struct json_limits limits = {8, INT32_MAX, JSON_STRICT};
 	const struct listing *listing = context;
-	json_object *reply = describe(stored, listing->viewer);
+	json_object *reply = describe(stored, listing->viewer), *recipe;
 
 	if (listing->with_logs)
 		json_put(reply, "log", json_text(stored->log));
+	if (listing->with_recipes && stored->owner == listing->viewer && stored->recipe.size &&
+	    json_parse(stored->recipe, &limits, &recipe, &(struct json_problem){0}) == 0)
+		json_put(reply, "recipe", recipe);
 	json_object_array_add(listing->list, reply);
 }
 
-json_object *environments_show(struct work *work, const char *name)
+static json_object *show(struct work *work, const char *name, bool with_recipe)
 {
 	auto_json json_object *list = json_object_new_array();
-	struct listing listing = {work->caller.account.id, list, true};
+	struct listing listing = {work->caller.account.id, list, true, with_recipe};
 	struct error err;
 	int found = environments_list(work->store, listing.viewer, name, append, &listing, &err);
 
@@ -102,10 +134,16 @@ json_object *environments_show(struct work *work, const char *name)
 							    : NULL;
 }
 
+json_object *environments_show(struct work *work, const char *name)
+{
+	/* A script may hold what the environment does not show. */
+	return show(work, name, work->caller.scope >= SCOPE_FULL);
+}
+
 json_object *environments_show_all(struct work *work)
 {
 	auto_json json_object *list = json_object_new_array();
-	struct listing listing = {work->caller.account.id, list, false};
+	struct listing listing = {work->caller.account.id, list, false, false};
 	struct error err;
 	int found = environments_list(work->store, listing.viewer, NULL, append, &listing, &err);
 
@@ -210,14 +248,18 @@ json_object *environments_put(struct work *work, const char *name, json_object *
 
 	if (!environment_name_is_valid(bytes_of(name)))
 		work_deny(work, DENIAL_INVALID, "bad_name", "An environment's name is " ENVIRONMENT_NAME_RULE);
-	if (work->denial || !read_recipe(work, body, &recipe) || !work_allows_environments(work) ||
-	    !goes_on(work, environments_begin(work->store, &draft, &err), &err))
+	if (work->denial || !read_recipe(work, body, &recipe) || !work_allows_environments(work))
+		return NULL;
+	auto_json json_object *kept = recipe_to_keep(body);
+
+	draft.recipe = json_serialise(kept);
+	if (!goes_on(work, environments_begin(work->store, &draft, &err), &err))
 		return NULL;
 	enum environment_end end = build(work, &recipe.job, &draft, &log);
 
 	if (!goes_on(work, environment_finish(work->config, work->store, &draft, end, &err), &err) || work->denial)
 		return NULL;
-	json_object *reply = environments_show(work, name);
+	json_object *reply = show(work, name, false);
 
 	/* Another build under that name may be under way, or have ended since. */
 	if (reply) {

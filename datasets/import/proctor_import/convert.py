@@ -5,7 +5,7 @@ import os
 import sys
 from dataclasses import dataclass
 
-from . import frames, layouts
+from . import frames, layouts, renaming
 from .archive import Allowance, BadFile
 from .frames import Sender
 from .inputs import Item, LeftOut, items
@@ -30,6 +30,7 @@ class Orders:
     most_row_bytes: int
     environment: str = ""  # these two are for SWE-bench's rows
     command: str = ""
+    renames: str = ""
 
 
 def complaint(error: Exception) -> str:
@@ -42,8 +43,10 @@ class Converter:
     def __init__(self, orders: Orders, sender: Sender) -> None:
         self.orders, self.sender = orders, sender
         self.unused: set[str] = set()
+        self.renames = renaming.parse(orders.renames)
 
     def send_row(self, row: Row, index: int) -> None:
+        row = renaming.apply(self.renames, row, index)
         layout = None if self.orders.as_is else layouts.recognise(row)
         if not layout:
             # Only Proctor's own layout can name stored texts, and no other has this column.

@@ -75,6 +75,16 @@ operations:
             message?: string
             score?: {is: number, description: "For a problem with weights or groups, or with run_all_cases"}
             groups?: [$GroupScore]
+            assertions?:
+              description: With `config.extra.each_test`, where the tests are Python assertions that can be told apart
+              is:
+                - fields:
+                    test: string
+                    verdict: $Verdict
+                    execution_time_ms?: {is: $Measure, description: This and the rest are there if it ran by itself}
+                    memory_used_kb?: $Measure
+                    stdout?: string
+                    stderr?: string
   GET /list_datasets:
     tag: Judging
     id: listDatasets

@@ -7,5 +7,5 @@
 json_object *datasets_describe(const struct config *config, struct store *store, const struct account *account,
 			       struct error *err);
 
-/* Splits the request's path into the dataset's name and the problem's id, which is empty if it has none. */
-void datasets_split_path(const struct request *request, struct bytes *name, struct bytes *key);
+/* The dataset's name and the problem's id that the request's address gives. False if it has been refused. */
+bool datasets_read_address(struct request *request, struct bytes *name, struct bytes *key);

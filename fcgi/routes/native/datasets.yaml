@@ -9,7 +9,7 @@ operations:
     scope: run
     reply:
       fields:
-        datasets: [{fields: {name: string, type: string, problems: integer, owner: {enum: [account, operator]}}}]
+        datasets: [$Dataset]
         interrupted_imports:
           is: [{fields: {name: string, problems: integer, updated_at: $Time}}]
           description: The account's imports that have not finished. They count against its quota.
@@ -45,6 +45,11 @@ operations:
               execution_time_ms: {is: integer|null, description: Of its slowest case}
               message: string|null
         timeout?: {is: number, description: "The derived limit, which is not stored"}
+  GET /datasets/{name}:
+    id: getDataset
+    summary: Show the dataset that a name stands for
+    scope: run
+    reply: $Dataset
   DELETE /datasets/{name}:
     id: deleteDataset
     summary: Remove one of the account's datasets, and its interrupted imports
@@ -56,14 +61,22 @@ operations:
     scope: run
     query:
       q: {is: string, description: Text that the id or the prompt must hold; the case of ASCII letters is ignored}
+      brief: {is: boolean, default: false, description: "Give only 200 bytes of each prompt, around `q`"}
       limit: $PageLimit
       cursor: $Cursor
-    reply: {fields: {problems: [{fields: {id: $ProblemId, prompt: string}}], next: string|null}}
+    reply:
+      fields:
+        problems: [$ListedProblem]
+        next: string|null
+        exact?: {is: $ListedProblem, description: "On the first page: the problem whose whole id is `q`"}
   PUT /datasets/{name}/problems/{id}:
     id: putProblem
     summary: Create or replace a problem
-    description: The first problem creates the dataset. The id may contain slashes.
+    description: >
+      The first problem creates the dataset. The id may contain slashes. With `from`, a case
+      `{"$from": INDEX}` is that problem's case at that index, and any other fields of it replace that case's.
     scope: full
+    query: {id: $QueriedId}
     body:
       extends: Comparison
       fields:
@@ -71,7 +84,10 @@ operations:
         tests?: $RepositoryTests
         from?:
           description: A stored problem to start from. The other fields replace its own, and null removes one.
-          fields: {dataset: string, problem: $ProblemId}
+          fields:
+            dataset: string
+            problem: $ProblemId
+            version?: {is: string, description: "Its `$version`. If it has changed since, the reply is 409"}
         id?: {is: $ProblemId, description: Gives way to the id in the path}
         prompt?: string
         labels?: {is: object, description: Returned with the prompt}
@@ -100,10 +116,28 @@ operations:
     description: The reply is the problem as it was stored, in the layout of its dataset's class.
     scope: full
     query:
-      tests: {is: boolean, description: "With `false`, each case has the sizes of its texts in `omitted`, in their place"}
+      id: $QueriedId
+      tests:
+        enum: ["true", "false", short]
+        description: With `false`, each case has the sizes of its texts in `omitted`, in their place. With `short`, that
+          is so only for texts that are long or that JSON would change, and the reply has a `$version`.
+      text: {is: string, description: "Gives only one text of one case, byte for byte, such as `0.stdin`"}
     reply: object
+    also: [application/octet-stream]
   DELETE /datasets/{name}/problems/{id}:
     id: deleteProblem
     summary: Remove a problem
     scope: full
+    query: {id: $QueriedId}
     reply: {fields: {deleted: string}}
+
+schemas:
+  Dataset:
+    fields:
+      name: string
+      type: string
+      problems: {is: integer, description: "Those that `list_ids` gives: for `mbpp`, its test split"}
+      rows: {is: integer, description: All of its problems}
+      owner: {enum: [account, operator]}
+  ListedProblem: {fields: {id: $ProblemId, prompt: string}}
+  QueriedId: {is: string, description: "The problem's id, if the path has `-` in its place. It suits ids such as `a//b`"}

@@ -51,3 +51,13 @@ schemas:
     extends: Environment
     fields:
       log: {is: string, description: The last 64 KiB of what the build printed}
+      recipe?:
+        description: What it was built from. Only a `GET` has it, for a full key of the account that built it.
+        fields:
+          language?: string
+          packages?: [string]
+          setup?: string
+          timeout?: number|string
+          memory_limit_MB?: number|string
+          files: object
+          omitted_files: {is: [string], description: "The paths of those that were too large to keep"}

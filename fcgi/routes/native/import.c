@@ -22,6 +22,7 @@ struct importing {
 	struct request *request;
 	struct import import;
 	char name[DATASET_NAME_SIZE + 1], type[64], may_drop[1024], filename[256], environment[256], command[2048];
+	char renames[1024];
 	int64_t part, looked_us;
 	struct execution execution;
 	enum reason reason; /* of the converter's last run */
@@ -104,6 +105,7 @@ static bool read_query(struct importing *own)
 	    !read_choice(request, "skip_bad", "false true 0 1", &skip_bad) ||
 	    !read_text(request, "type", own->type, sizeof own->type) ||
 	    !read_text(request, "ignore_columns", own->may_drop, sizeof own->may_drop) ||
+	    !read_text(request, "rename_columns", own->renames, sizeof own->renames) ||
 	    !read_text(request, "environment", own->environment, sizeof own->environment) ||
 	    !read_text(request, "command", own->command, sizeof own->command) ||
 	    !read_text(request, "filename", own->filename, sizeof own->filename) ||
@@ -116,6 +118,7 @@ static bool read_query(struct importing *own)
 	import->type = *own->type ? own->type : NULL;
 	import->environment = own->environment;
 	import->command = own->command;
+	import->renames = own->renames;
 	import->columns.may_drop = own->may_drop;
 	import->resumable = *import->set.sha256;
 	if (!import->resumable)

@@ -15,6 +15,7 @@ operations:
       environment: {is: string, description: "For SWE-bench's rows: each one's environment, with columns in braces"}
       command: {is: string, description: "For SWE-bench's rows: the command that runs the tests"}
       ignore_columns: {is: string, description: "Columns of tests to do without, separated by commas"}
+      rename_columns: {is: string, description: "`OLD:NEW`, separated by commas. The column `#` is a row's position"}
       filename: {is: string, description: "Names the file in messages, and a package that is all of its archive"}
       upload: {is: string, maxLength: 64, description: "A checksum of all the files, for a dataset that comes in several requests"}
       parts: {is: integer, minimum: 1, default: 1, description: "With `upload`, the number of files"}
@@ -27,6 +28,7 @@ schemas:
   Import:
     fields:
       added?: {is: integer, description: 0 if the dataset was made of this very file}
+      dataset?: {is: string, description: "Its name, which for an alias such as `humaneval` is not the path's"}
       replaced?: {is: integer, description: The problems that the dataset had and no longer has as they were}
       problems?: {is: integer, description: In the dataset now}
       type?: string

@@ -23,7 +23,7 @@
 #define MOST_MEMORY_MB 1048576
 
 struct source {
-	struct bytes dataset;
+	struct bytes dataset, version;
 	json_object *problem;
 };
 
@@ -32,10 +32,21 @@ static void field_source(struct validation *validation, json_object *value, void
 	static const struct field fields[] = {
 		{"dataset", field_string, offsetof(struct source, dataset), true},
 		{"problem", field_problem_id, offsetof(struct source, problem), true},
+		{"version", field_string, offsetof(struct source, version), false},
 		{0},
 	};
 
 	fields_read(validation, value, fields, target);
+}
+
+static bool is_as_seen(struct work *work, struct problem *problem, struct bytes seen)
+{
+	char version[SHOW_VERSION_SIZE];
+
+	show_version(problem, version);
+	return work_accepts(work, problem) &&
+	       (text_is(seen, version) || work_deny(work, DENIAL_CONFLICT, "problem_changed",
+						    "The problem has been changed since that version of it was read"));
 }
 
 /* Starts from the problem that `from` names, or else from an empty one, and lays the body over it. */
@@ -57,13 +68,17 @@ static bool assemble(struct request *request, struct bytes key, struct problem *
 			work->config, .row = json_pair("id", json_text(key)),
 			.dataset = {.class = catalog_class(TEXT(DATASET_NATIVE_TYPE)), .is_native = true}};
 	}
-	if (!work_accepts(work, problem))
+	if (!work_accepts(work, problem) || (source.version.data && !is_as_seen(work, problem, source.version)))
 		return false;
+	if (json_object_object_get(request->body, SHOW_OMITTED_KEY))
+		return work_deny(
+			work, DENIAL_INVALID, "invalid_row",
+			"This problem came without its largest fields; to keep those, send `from` and the changes");
 	/* The path gives the id. `warnings` are those of an earlier reply, which was sent back whole.
 	 * No problem can do without cases, so null there leaves them. */
 	spelling_get(request->body, "id");
 	json_object_object_foreach (request->body, name, value)
-		if (!text_among_folded(bytes_of(name), "from id warnings " STORED_KEY) &&
+		if (!text_among_folded(bytes_of(name), "from id warnings " SHOW_VERSION_KEY " " STORED_KEY) &&
 		    (value || strcasecmp(name, "cases") != 0))
 			json_object_object_add(changes, name, json_object_get(value));
 	copy_amend(problem, changes, key);
@@ -171,6 +186,7 @@ static bool save(struct request *request, const char *name, struct problem *prob
 	struct stored_dataset set = {.source = "PUT"};
 	struct error err;
 
+	copy_drop_removed(problem, request->body);
 	snprintf(set.type, sizeof set.type, "%s", problem->dataset.class->type);
 	if (writer_begin(&writer, work->config, work->store, &work->caller.account, name, TEXT(""), &err) == 0 &&
 	    copy_add(&writer, problem, &err) == 0 && writer_commit(&writer, TEXT(""), &err) == 0) {
@@ -196,7 +212,8 @@ void route_put_problem(struct request *request)
 	struct bytes name, key;
 	struct error err;
 
-	datasets_split_path(request, &name, &key);
+	if (!datasets_read_address(request, &name, &key))
+		return;
 	if (catalog_name(name, &target, &err) < 0) {
 		reply_error(request, 400, "bad_name", "%s", err.text);
 		return;
@@ -221,32 +238,60 @@ void route_put_problem(struct request *request)
 	reply_json(request, 200, reply);
 }
 
-static int write_problem(void *problem, json_sink *sink, void *context, struct error *err)
+/* What a GET asks for: the problem, or with `member` one text of one case. */
+struct wanted {
+	struct problem *problem;
+	char tests[8], member[16];
+	size_t index;
+};
+
+static bool read_wanted(struct request *request, struct wanted *wanted)
 {
-	return show_with_tests(problem, sink, context, err);
+	char text[32], *end;
+	int has_text = query_read(request, "text", text, sizeof text);
+
+	if (query_read(request, "tests", wanted->tests, sizeof wanted->tests) < 0 ||
+	    !text_among_folded(bytes_of(wanted->tests), "true false 1 0 short"))
+		return work_deny(&request->work, DENIAL_INVALID, "bad_query", "tests must be true, false or short");
+	if (has_text > 0) {
+		wanted->index = strtoul(text, &end, 10);
+		if (end > text && *end == '.' &&
+		    text_among(bytes_of(end + 1), "stdin args test expected also_accepted"))
+			snprintf(wanted->member, sizeof wanted->member, "%s", end + 1);
+	}
+	return !has_text || *wanted->member ||
+	       work_deny(&request->work, DENIAL_INVALID, "bad_query",
+			 "text must be a case's index and one of its texts, as in 0.stdin");
+}
+
+static int write_wanted(void *subject, json_sink *sink, void *context, struct error *err)
+{
+	struct wanted *wanted = subject;
+
+	return *wanted->member ? show_text(wanted->problem, wanted->index, wanted->member, sink, context, err)
+			       : show_with_tests(wanted->problem, sink, context, err);
 }
 
 void route_problem(struct request *request)
 {
 	auto_problem struct problem problem = {0};
+	struct wanted wanted = {&problem, .tests = "true"};
 	struct work *work = &request->work;
-	char tests[8] = "true";
 	struct bytes name, key;
 	struct error err;
 
-	datasets_split_path(request, &name, &key);
-	if (query_read(request, "tests", tests, sizeof tests) < 0 ||
-	    !text_among_folded(bytes_of(tests), "true false 1 0"))
-		work_deny(work, DENIAL_INVALID, "bad_query", "tests must be true or false");
-	if (work->denial || !work_open_dataset(work, name, &problem))
+	if (!datasets_read_address(request, &name, &key) || !read_wanted(request, &wanted) ||
+	    !work_open_dataset(work, name, &problem))
 		return;
 	rows_load(&problem, key);
-	if (!problem_refused(&problem) && text_among_folded(bytes_of(tests), "false 0"))
-		show_omit_tests(&problem);
+	if (!problem_refused(&problem) && !*wanted.member && !text_among_folded(bytes_of(wanted.tests), "true 1"))
+		(strcasecmp(wanted.tests, "short") == 0 ? show_shorten : show_omit_tests)(&problem);
 	if (!work_accepts(work, &problem))
 		return;
 	warnings_put(request, problem.row);
-	if (reply_written(request, write_problem, &problem, &err) < 0)
+	if (reply_written(request, *wanted.member ? "application/octet-stream" : "application/json", write_wanted,
+			  &wanted, &err) < 0 &&
+	    work_accepts(work, &problem))
 		work_deny(work, DENIAL_UNAVAILABLE, "sandbox_error", "%s", err.text);
 }
 
@@ -258,8 +303,7 @@ void route_delete_problem(struct request *request)
 	struct bytes name, key;
 	struct error err;
 
-	datasets_split_path(request, &name, &key);
-	if (!work_open_dataset(work, name, &problem))
+	if (!datasets_read_address(request, &name, &key) || !work_open_dataset(work, name, &problem))
 		return;
 	if (!rows_find_set(&problem, &set) || set.owner == OWNER_OPERATOR) {
 		if (work_accepts(work, &problem))

@@ -42,6 +42,7 @@ const struct route native_routes[] = {
 	{"PUT", "datasets/*/problems/*", SCOPE_FULL, ROUTE_BODY, route_put_problem},
 	{"GET", "datasets/*/problems/*", SCOPE_FULL, 0, route_problem},
 	{"DELETE", "datasets/*/problems/*", SCOPE_FULL, 0, route_delete_problem},
+	{"GET", "datasets/*", SCOPE_RUN, 0, route_dataset},
 	{"DELETE", "datasets/*", SCOPE_FULL, 0, route_delete_dataset},
 	{0},
 };

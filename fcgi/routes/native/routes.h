@@ -43,6 +43,7 @@ void route_datasets(struct request *request);
 void route_audit(struct request *request);
 void route_import(struct request *request);
 void route_delete_dataset(struct request *request);
+void route_dataset(struct request *request);
 void route_problems(struct request *request);
 void route_put_problem(struct request *request);
 void route_problem(struct request *request);

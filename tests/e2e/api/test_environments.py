@@ -31,6 +31,13 @@ def client(service):
     check_folders(service)
 
 
+def test_the_recipe_of_the_latest_build_is_kept_for_a_full_key(client):
+    build(client, "e", {"large": "x" * 300_000, "small": "x"}, "failed", setup="false", timeout=9, note="unused")
+    assert client.get("environments/e").json()["recipe"] == {
+        "setup": "false", "timeout": 9, "files": {"small": "eA=="}, "omitted_files": ["large"]}
+    assert "recipe" not in client.runner.get("environments/e").json()
+
+
 def test_files_packages_and_setup_reach_every_job_which_stays_warm(client):
     name, data = wheel("tiny", "VALUE = 42")
     reply = build(client, "e", {name: data, "data/in.txt": "6"}, packages=["tiny"],

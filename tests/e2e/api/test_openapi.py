@@ -208,6 +208,8 @@ def run_datasets(check):
     for method in ("PUT", "GET", "DELETE"):
         check(method + " /datasets/{name}/problems/{id}", "mine", "a/b")
         check("GET /datasets/{name}/problems", "mine")
+    check("GET /datasets/{name}", "mine")
+    assert check("GET /datasets/{name}/problems", "starter", params={"q": "initials", "brief": "true"})["exact"]
     check("DELETE /datasets/{name}", "mine")
 
 
