@@ -73,7 +73,7 @@ int attempt_start(struct store *store, struct attempt *attempt, struct error *er
 	return store_write(store, start, attempt, err);
 }
 
-/* Copies an ended execution to the task that is waiting for it, if one is. A cancel outranks any result.
+/* Copies an ended execution to the task that is waiting for it, if one is. A verdict outranks a cancel.
  * `attempt` is NULL for one that was lost. */
 static int decide(struct sql *sql, const char *episode, const char *execution, const struct attempt *attempt,
 		  struct error *err)
@@ -82,9 +82,9 @@ static int decide(struct sql *sql, const char *episode, const char *execution, c
 	int changed = sql_run(
 		sql,
 		"UPDATE tasks INDEXED BY tasks_running SET "
-		"status = CASE WHEN e.status = 'cancelling' THEN 'cancelled' WHEN ?3 IS NOT NULL THEN 'completed' "
+		"status = CASE WHEN ?3 IS NOT NULL THEN 'completed' WHEN e.status = 'cancelling' THEN 'cancelled' "
 		"WHEN " MAY_TRY_AGAIN " THEN 'queued' ELSE 'failed' END, "
-		"verdict = CASE WHEN e.status = 'cancelling' THEN NULL WHEN ?3 IS NOT NULL THEN ?3 "
+		"verdict = CASE WHEN ?3 IS NOT NULL OR e.status = 'cancelling' THEN ?3 "
 		"WHEN NOT " MAY_TRY_AGAIN " THEN 'sandbox_error' END, faults = faults + ?4, partial_score = ?5, "
 		"time_us = x.time_us, cpu_us = x.cpu_us, memory_kb = x.memory_kb, charge_micros = x.charge_micros "
 		"FROM episodes e, executions x WHERE e.id = ?1 AND x.id = ?2 AND "

@@ -5,7 +5,6 @@
 #include "store/sql.h"
 
 #define MONTH_START "date('now', 'start of month')"
-#define MONTH_START_US "strftime('%s', 'now', 'start of month') * 1000000"
 
 static void take_standing(sqlite3_stmt *row, void *context)
 {
@@ -98,13 +97,14 @@ static void list_credit(sqlite3_stmt *row, void *context)
 			     listing->context);
 }
 
-int billing_list_credits(struct store *store, int64_t account, credit_fn *each, void *context, struct error *err)
+int billing_list_credits(struct store *store, const struct usage_query *query, credit_fn *each, void *context,
+			 struct error *err)
 {
 	return store_query(store,
 			   "SELECT created_us, amount_micros, note FROM ledger INDEXED BY ledger_credits "
-			   "WHERE kind = 'credit' AND account = ? AND created_us >= " MONTH_START_US
-			   " ORDER BY created_us",
-			   SQL_VALUES(sql_int(account)), list_credit,
+			   "WHERE kind = 'credit' AND account = ? AND created_us >= strftime('%s', ?) * 1000000 "
+			   "AND created_us < (strftime('%s', ?) + 86400) * 1000000 ORDER BY created_us",
+			   SQL_VALUES(sql_int(query->account), sql_text(query->from), sql_text(query->to)), list_credit,
 			   &(struct listing){.each_credit = each, .context = context}, err);
 }
 
@@ -123,6 +123,8 @@ static void list_usage(sqlite3_stmt *row, void *context)
 		.charge_micros = sql_column_measure(row, 8),
 		.errors = sqlite3_column_int64(row, 9),
 		.timeouts = sqlite3_column_int64(row, 10),
+		.program_errors = sqlite3_column_int64(row, 11),
+		.cancelled = sqlite3_column_int64(row, 12),
 	};
 
 	listing->each_usage(&usage, listing->context);
@@ -137,7 +139,8 @@ int billing_usage(struct store *store, const struct usage_query *query, void (*e
 		"SELECT CASE ? WHEN 'day' THEN day WHEN 'language' THEN language WHEN 'account' THEN a.name "
 		"ELSE (SELECT prefix FROM keys WHERE id = u.key) END, sum(executions), sum(sandbox_errors), "
 		"sum(unmeasured), sum(unpriced), sum(time_us), sum(cpu_us), sum(gib_us), sum(charge_micros), "
-		"sum(errors), sum(timeouts) FROM accounts a CROSS JOIN usage_days u ON u.account = a.id "
+		"sum(errors), sum(timeouts), sum(errors - cancelled), sum(cancelled) "
+		"FROM accounts a CROSS JOIN usage_days u ON u.account = a.id "
 		"WHERE a.id BETWEEN ? AND ? AND day BETWEEN ? AND ? GROUP BY 1 ORDER BY 1",
 		SQL_VALUES(sql_text(query->group_by), sql_int(query->account),
 			   sql_int(query->account ? query->account : INT64_MAX), sql_text(query->from),

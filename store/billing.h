@@ -40,21 +40,23 @@ int billing_can_spend(struct store *store, const struct account *account, struct
 /* A negative amount corrects an earlier credit. `note` may be NULL. */
 int billing_credit(struct store *store, int64_t account, int64_t micros, const char *note, struct error *err);
 
-typedef void credit_fn(int64_t created_us, int64_t micros, const char *note, void *context);
-
-/* This month's, oldest first. */
-int billing_list_credits(struct store *store, int64_t account, credit_fn *each, void *context, struct error *err);
-
 struct usage_query {
 	int64_t account;                             /* 0 for all */
 	char from[DAY_TEXT_SIZE], to[DAY_TEXT_SIZE]; /* both included */
 	const char *group_by;                        /* day, language, key or account */
 };
 
+typedef void credit_fn(int64_t created_us, int64_t micros, const char *note, void *context);
+
+/* Of one account, in those days, oldest first. */
+int billing_list_credits(struct store *store, const struct usage_query *query, credit_fn *each, void *context,
+			 struct error *err);
+
 /* A sum is -1 when nothing is known of it. */
 struct usage {
 	const char *group; /* NULL for executions without a key */
 	int64_t executions, errors, timeouts, sandbox_errors, unmeasured, unpriced;
+	int64_t program_errors, cancelled; /* the two kinds of `errors` */
 	int64_t time_us, cpu_us, gib_us, charge_micros;
 };
 

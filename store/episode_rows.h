@@ -20,6 +20,7 @@ struct new_task {
 	int64_t max_price_micros;
 	int64_t problem; /* a stored one, pinned by the caller, that the episode holds until it finishes; or 0 */
 	struct stake stake;
+	struct bytes output; /* JSON, of one that is decided; or empty */
 };
 
 struct new_episode {
@@ -51,12 +52,22 @@ struct task_record {
 	int64_t time_us, cpu_us, memory_kb, charge_micros;
 	double score;
 	struct bytes output; /* JSON; empty unless it was asked for and is there */
+	int64_t position;
+};
+
+/* Which of an episode's tasks are read, and how much of each. All zero is every task, without its output. */
+struct task_window {
+	int64_t offset, limit;
+	bool only_failed; /* those with a verdict other than `accepted` */
+	bool with_output;
 };
 
 struct episode_reader {
 	void (*episode)(const struct episode_record *record, void *context);
 	void (*task)(const struct task_record *record, void *context);
 	void *context;
-	bool with_output;
+	struct task_window window;
 	void (*group)(struct bytes id, double score, void *context);
+	/* How many of all its tasks have this verdict or, lacking one, this status. */
+	void (*count)(const char *word, int64_t tasks, void *context);
 };

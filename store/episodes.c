@@ -50,10 +50,12 @@ static struct sql_value request_hash(const struct new_episode *episode)
 	return sql_blob(idempotency_hash(&episode->idempotency));
 }
 
-static int insert_text(struct sql *sql, const char *id, int64_t position, struct bytes input, struct error *err)
+static int insert_text(struct sql *sql, const char *id, int64_t position, struct bytes input, struct bytes output,
+		       struct error *err)
 {
-	return sql_run(sql, "INSERT INTO episode_texts (episode, position, input) VALUES (?, ?, ?)",
-		       SQL_VALUES(sql_text(id), sql_int(position), blob_or_null(input)), NULL, NULL, err);
+	return sql_run(sql, "INSERT INTO episode_texts (episode, position, input, output) VALUES (?, ?, ?, ?)",
+		       SQL_VALUES(sql_text(id), sql_int(position), blob_or_null(input), blob_or_null(output)), NULL,
+		       NULL, err);
 }
 
 static int insert_tasks(struct sql *sql, const struct new_episode *episode, struct error *err)
@@ -71,7 +73,7 @@ static int insert_tasks(struct sql *sql, const struct new_episode *episode, stru
 				       sql_measure(is_free ? 0 : -1), sql_real(stake_weight(task->stake)),
 				       sql_int((int64_t)task->stake.group)),
 			    NULL, NULL, err) < 0 ||
-		    insert_text(sql, episode->id, (int64_t)i, task->input, err) < 0)
+		    insert_text(sql, episode->id, (int64_t)i, task->input, task->output, err) < 0)
 			return -1;
 		if (task->problem &&
 		    sql_run(sql, "INSERT INTO episode_problems VALUES (?, ?) ON CONFLICT DO NOTHING",
@@ -92,17 +94,24 @@ static int admit(struct sql *sql, const struct account *account, int64_t queued,
 	return open < EPISODE_MOST_OPEN ? billing_admit(sql, account, queued, micros, err) : ADMISSION_BACKLOG;
 }
 
+struct episode_cost episode_cost(const struct new_episode *episode)
+{
+	struct episode_cost cost = {0};
+
+	for (size_t i = 0; i < episode->task_count; i++) {
+		cost.executions += !episode->tasks[i].verdict;
+		cost.micros += episode->tasks[i].max_price_micros;
+	}
+	return cost;
+}
+
 static int create(struct sql *sql, void *context, struct error *err)
 {
 	const struct new_episode *episode = context;
 	const struct account *account = &episode->caller->account;
 	const struct prices *prices = &episode->prices;
-	int64_t queued = 0, micros = 0;
-
-	for (size_t i = 0; i < episode->task_count; i++) {
-		queued += !episode->tasks[i].verdict;
-		micros += episode->tasks[i].max_price_micros;
-	}
+	struct episode_cost cost = episode_cost(episode);
+	int64_t queued = cost.executions, micros = cost.micros;
 	int admission = admit(sql, account, queued, micros, err);
 
 	if (admission != ADMITTED)
@@ -120,7 +129,7 @@ static int create(struct sql *sql, void *context, struct error *err)
 			       sql_int(queued), sql_int(account->max_timeout_seconds), sql_int(account->max_memory_mb),
 			       SQL_PRICES(prices), sql_measure(prices_exist(prices) ? micros : -1), sql_int(micros)),
 		    NULL, NULL, err) < 0 ||
-	    insert_text(sql, episode->id, EPISODE_OWN_TEXT, episode->input, err) < 0 ||
+	    insert_text(sql, episode->id, EPISODE_OWN_TEXT, episode->input, (struct bytes){0}, err) < 0 ||
 	    insert_tasks(sql, episode, err) < 0 || episode_groups_insert(sql, episode, err) < 0 ||
 	    callback_insert(sql, episode->id, account->id, &episode->callback, err) < 0 ||
 	    episode_settle(sql, episode->id, err) < 0)
@@ -225,29 +234,41 @@ static void list_task(sqlite3_stmt *row, void *context)
 		.charge_micros = sql_column_measure(row, 8),
 		.output = sql_column_bytes(row, 9),
 		.score = sql_column_score(row, 10),
+		.position = sqlite3_column_int64(row, 11),
 	};
 
 	reader->task(&record, reader->context);
 }
 
+static void list_count(sqlite3_stmt *row, void *context)
+{
+	const struct episode_reader *reader = context;
+
+	reader->count(sql_column_text(row, 0), sqlite3_column_int64(row, 1), reader->context);
+}
+
 static int read_episode(struct sql *sql, const struct lookup *lookup, struct error *err)
 {
+	const struct task_window *window = &lookup->reader->window;
 	void *reader = (void *)lookup->reader;
 	int found = sql_run(sql, "SELECT " COLUMNS " FROM episodes e WHERE id = ? AND account = ?",
 			    SQL_VALUES(sql_text(lookup->id), sql_int(lookup->account)), list_episode, reader, err);
 
 	if (found <= 0)
 		return found;
-	if (episode_groups_list(sql, lookup->id, reader, err) < 0)
+	if (episode_groups_list(sql, lookup->id, reader, err) < 0 ||
+	    sql_run(sql, "SELECT coalesce(verdict, status), count(*) FROM tasks WHERE episode = ? GROUP BY 1",
+		    SQL_VALUES(sql_text(lookup->id)), list_count, reader, err) < 0)
 		return -1;
 	return sql_run(sql,
 		       "SELECT id, status, verdict, coalesce((" UNCLEAN "x.episode = ?1 AND x.task = t.position), "
 		       "iif(status = 'queued', 'pending', 'done')), execution, time_us, cpu_us, memory_kb, "
 		       "charge_micros, iif(?2, (SELECT output FROM episode_texts WHERE episode = ?1 AND "
-		       "position = t.position), NULL), " TASK_SCORE
-		       " FROM tasks t WHERE episode = ?1 ORDER BY position",
-		       SQL_VALUES(sql_text(lookup->id), sql_int(lookup->reader->with_output)), list_task, reader,
-		       err) < 0
+		       "position = t.position), NULL), " TASK_SCORE ", position FROM tasks t "
+		       "WHERE episode = ?1 AND (NOT ?3 OR verdict <> 'accepted') ORDER BY position LIMIT ?4 OFFSET ?5",
+		       SQL_VALUES(sql_text(lookup->id), sql_int(window->with_output), sql_int(window->only_failed),
+				  sql_int(window->limit ?: -1), sql_int(window->offset)),
+		       list_task, reader, err) < 0
 		       ? -1
 		       : 1;
 }

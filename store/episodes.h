@@ -3,6 +3,13 @@
 
 #include "store/episode_rows.h"
 
+/* The most that it can use. */
+struct episode_cost {
+	int64_t executions, micros;
+};
+
+struct episode_cost episode_cost(const struct new_episode *episode);
+
 /* Writes it, and so reserves its executions and its greatest price. Returns an enum admission; or -1, with
  * err->code EEXIST if its idempotency key is taken. */
 int episode_create(struct store *store, const struct new_episode *episode, struct error *err);

@@ -160,7 +160,7 @@ static int conclude(struct sql *sql, const struct turn_ending *ending, struct er
 static int finish(struct sql *sql, void *context, struct error *err)
 {
 	const struct turn_ending *ending = context;
-	int cancelled = is_cancelled(sql, (void *)ending->turn, err);
+	int cancelled = ending->is_whole ? 0 : is_cancelled(sql, (void *)ending->turn, err);
 
 	if (cancelled < 0 || end_records(sql, ending, err) < 0)
 		return -1;

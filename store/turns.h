@@ -33,8 +33,9 @@ int turn_start_records(struct store *store, const struct turn *turn, const struc
 
 struct turn_ending {
 	const struct turn *turn;
-	/* Completed, failed, or queued for another turn. A cancel outranks each of them. */
+	/* Completed, failed, or queued for another turn. */
 	enum submission_status status;
+	bool is_whole; /* it completed before a cancel could stop it. Otherwise a cancel outranks its status */
 	struct execution_record
 		*records; /* with their outcomes. Without any, a turn that is queued again does not count */
 	size_t record_count;

@@ -54,7 +54,7 @@ static json_object *result_of(struct delivery *delivery)
 	struct work *work = &delivery->work;
 
 	if (text_starts(bytes_of(work->id), EPISODE_ID_PREFIX))
-		return episode_view(work, work->id, false);
+		return episode_view(work, work->id, (struct task_window){0});
 	int found = submission_find(work, work->id, 0, SUBMISSION_REQUEST | SUBMISSION_REPLY, &submission);
 
 	if (found <= 0)

@@ -128,6 +128,7 @@ static void decide(struct turn_run *run)
 		ending->detail = work->detail;
 	} else {
 		ending->status = SUBMISSION_COMPLETED;
+		ending->is_whole = !work_is_abandoned(work);
 		ending->reply = buffer_bytes(&run->reply);
 	}
 }

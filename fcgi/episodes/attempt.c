@@ -6,9 +6,7 @@
 #include "datasets/judge/report.h"
 #include "datasets/submit/evaluation.h"
 #include "fcgi/episodes/challenge.h"
-
-/* Of each stream. */
-#define KEPT_OUTPUT_BYTES 16384
+#include "fcgi/episodes/output.h"
 
 struct ending {
 	enum verdict verdict;
@@ -17,17 +15,32 @@ struct ending {
 	double partial_score;
 };
 
+struct relay {
+	job_finished *finished;
+	void *context;
+	size_t whole; /* the jobs that came to an end of their own */
+};
+
+static bool count_and_relay(void *context, size_t index, struct result *result)
+{
+	struct relay *relay = context;
+
+	relay->whole += result_reason(result) != REASON_CANCELLED;
+	return !relay->finished || relay->finished(relay->context, index, result);
+}
+
 static void run_jobs(void *context, const struct job *jobs, struct result *results, size_t count,
 		     job_finished *finished, void *finished_context)
 {
 	struct attempt_run *run = context;
+	struct relay relay = {finished, finished_context, 0};
 
-	if (!work_is_abandoned(&run->work)) {
-		execution_run(&run->execution, jobs, results, count, finished, finished_context);
-		return;
-	}
-	for (size_t i = 0; i < count; i++)
-		results[i] = (struct result){.cancelled = true};
+	if (work_is_abandoned(&run->work))
+		for (size_t i = 0; i < count; i++)
+			results[i] = (struct result){.cancelled = true};
+	else
+		execution_run(&run->execution, jobs, results, count, count_and_relay, &relay);
+	run->interrupted |= relay.whole < count && work_is_abandoned(&run->work);
 }
 
 static bool admit(void *context, const struct language *language)
@@ -38,32 +51,15 @@ static bool admit(void *context, const struct language *language)
 	return execution_can_run(&run->work, language, &err) || err.code == EAGAIN;
 }
 
-static void put_text(json_object *output, const char *name, struct bytes text)
+/* `test` is NULL where the tests are part of the program. */
+static void describe(struct ending *ending, const struct config *config, const struct judge_case *test,
+		     const struct case_outcome *outcome)
 {
-	json_put(output, name,
-		 json_text((struct bytes){text.data, (size_t)min64((int64_t)text.size, KEPT_OUTPUT_BYTES)}));
-	if (text.size > KEPT_OUTPUT_BYTES)
-		json_put(output, "truncated", json_object_new_boolean(true));
-}
-
-static void describe(struct ending *ending, const struct case_outcome *outcome)
-{
-	const struct result *result = &outcome->result;
-	const struct step *step = result_last_step(result);
-
-	if (result->faulted) {
-		put_text(ending->output, "message", bytes_of(result->fault.text));
-		return;
-	}
-	ending->reason = result_reason(result);
-	put_text(ending->output, "stdout", buffer_bytes(&step->out));
-	put_text(ending->output, "stderr", buffer_bytes(&step->err));
-	if (outcome->returned.size)
-		put_text(ending->output, outcome->answered_in_file ? "output_file" : "returned",
-			 buffer_bytes(&outcome->returned));
-	report_put_difference(ending->output, outcome);
-	if (outcome->message.size)
-		put_text(ending->output, "message", buffer_bytes(&outcome->message));
+	if (!outcome->result.faulted)
+		ending->reason = result_reason(&outcome->result);
+	output_put_outcome(ending->output, outcome, test && test->hidden);
+	if (test && (test->hidden || outcome->verdict != VERDICT_ACCEPTED))
+		output_put_case(ending->output, config, test);
 }
 
 static void judge_case(struct attempt_run *run, json_object *shared, json_object *input, struct ending *ending)
@@ -80,7 +76,7 @@ static void judge_case(struct attempt_run *run, json_object *shared, json_object
 	judge_run(&(struct runner){run_jobs, run}, &challenge.exam, &outcome);
 	ending->verdict = outcome.verdict;
 	ending->partial_score = outcome.verdict == VERDICT_WRONG_ANSWER ? outcome.partial_score : 0;
-	describe(ending, &outcome);
+	describe(ending, run->work.config, challenge.exam.cases, &outcome);
 	judge_outcomes_free(&outcome, 1);
 }
 
@@ -138,6 +134,25 @@ static bool has_verdict(struct problem *problem, const struct evaluation *evalua
 	       problem->refusal == REFUSAL_ROW && !problem->arena.failed;
 }
 
+/* By the case that decided it, or else the first. */
+static void describe_row(struct ending *ending, const struct config *config, const struct evaluation *evaluation)
+{
+	const struct plan *plan = &evaluation->plan;
+	const struct case_outcome *deciding = judge_summarise(evaluation->outcomes, evaluation->outcome_count).deciding;
+	int64_t index = deciding ? deciding - evaluation->outcomes : 0;
+	bool has_cases = plan->family == FAMILY_CASES && !plan->objection;
+
+	describe(ending, config, has_cases ? &plan->exam.cases[index] : NULL, &evaluation->outcomes[index]);
+	if (deciding && has_cases)
+		json_put(ending->output, "case", json_object_new_int64(index));
+	else if (deciding && plan->tests.size)
+		output_put_text(ending->output, "test", plan->tests);
+	if (deciding && plan->extracted_code.size)
+		output_put_text(ending->output, "extracted_code", plan->extracted_code);
+	if (evaluation->message)
+		output_put_text(ending->output, "message", bytes_of(evaluation->message));
+}
+
 static void judge_row(struct attempt_run *run, json_object *shared, json_object *input, struct ending *ending)
 {
 	auto_dataset_request struct dataset_request parsed = {.problem.config = run->work.config};
@@ -158,16 +173,12 @@ static void judge_row(struct attempt_run *run, json_object *shared, json_object 
 	if (!has_verdict(problem, &evaluation)) {
 		ending->verdict = work_is_abandoned(&run->work) && !run->execution.faulted ? VERDICT_SKIPPED
 											   : VERDICT_SANDBOX_ERROR;
-		put_text(ending->output, "message", bytes_of(problem->why.text));
+		output_put_text(ending->output, "message", bytes_of(problem->why.text));
 		return;
 	}
-	const struct case_outcome *deciding = judge_summarise(evaluation.outcomes, evaluation.outcome_count).deciding;
-
 	ending->verdict = evaluation.verdict;
 	ending->partial_score = row_score(&evaluation);
-	describe(ending, deciding ? deciding : evaluation.outcomes);
-	if (evaluation.message)
-		put_text(ending->output, "message", bytes_of(evaluation.message));
+	describe_row(ending, run->work.config, &evaluation);
 }
 
 struct input_key {
@@ -209,8 +220,8 @@ static void judge(struct attempt_run *run, struct ending *ending)
 	if (shared && input)
 		(run->episode.of_dataset ? judge_row : judge_case)(run, shared, input, ending);
 	if (!shared || !input || run->work.validation.problems)
-		put_text(ending->output, "message",
-			 bytes_of("the task cannot be read, or no longer suits the server's configuration"));
+		output_put_text(ending->output, "message",
+				bytes_of("the task cannot be read, or no longer suits the server's configuration"));
 }
 
 void attempt_run(struct attempt_run *run)
@@ -222,7 +233,9 @@ void attempt_run(struct attempt_run *run)
 	run->work.episode = run->episode.id;
 	judge(run, &ending);
 	work_close(&run->work);
-	bool faulted = ending.verdict == VERDICT_SANDBOX_ERROR, cancelled = ending.verdict == VERDICT_SKIPPED;
+	/* A test whose program was stopped under it may well have failed, and that is no verdict. */
+	bool faulted = ending.verdict == VERDICT_SANDBOX_ERROR,
+	     cancelled = ending.verdict == VERDICT_SKIPPED || run->interrupted;
 
 	execution_conclude(&run->execution, faulted, cancelled ? REASON_CANCELLED : ending.reason);
 	run->attempt.verdict = faulted || cancelled ? NULL : verdict_name(ending.verdict);

@@ -9,6 +9,7 @@ struct attempt_run {
 	struct work work; /* its hangup_fd is a pipe, whose closing cancels the attempt */
 	struct execution execution;
 	struct attempt attempt; /* started */
+	bool interrupted;       /* a cancel stopped one of its jobs, or kept it from starting */
 };
 
 /* Runs it, gives back the claim and records the outcome, however long the database takes to allow that. */

@@ -1,14 +1,20 @@
 #include "fcgi/episodes/draft.h"
 
 #include "core/base/clock.h"
+#include "core/base/pattern.h"
 #include "datasets/judge/answer.h"
 #include "datasets/judge/completion.h"
 #include "datasets/problem/rows.h"
 #include "datasets/submit/client_code.h"
 #include "fcgi/episodes/challenge.h"
 #include "fcgi/episodes/languages.h"
+#include "fcgi/episodes/output.h"
 #include "fcgi/execution/environment.h"
 #include "fcgi/execution/execution.h"
+
+#define NO_CODE_MESSAGE "the answer holds no code"
+/* Times max_cases, so that a benchmark fits with several samples of each problem. */
+#define COMPLETIONS_PER_CASE 10
 
 int64_t draft_max_task_us(const struct work *work)
 {
@@ -44,10 +50,17 @@ static bool refuse_runtime(struct work *work, const struct error *why)
 	return work_deny(work, DENIAL_UNAVAILABLE, "runtime_unavailable", "%s", why->text);
 }
 
+/* Also of the spaces and the byte-order mark that come with text from a web page or an empty file. */
+static bool is_blank(struct bytes code)
+{
+	return pattern_matches("^(?:\\s++|\\xc2\\xa0|\\xe2\\x80[\\x80-\\x8d]|\\xe3\\x80\\x80|\\xef\\xbb\\xbf)*+\\z",
+			       code);
+}
+
 struct entry {
 	struct bytes name, code, completion;
 	json_object *answers;
-	bool has_no_code; /* in its completion, so nothing has to run */
+	bool has_no_code; /* so nothing has to run */
 };
 
 static bool check_entry(struct validation *validation, const struct entry *entry, const struct exam *exam)
@@ -84,6 +97,34 @@ static bool is_answer(struct work *work, const struct exam *exam, const struct j
 	return right > 0;
 }
 
+/* For a task that needs no sandbox, and so is free. `message` may be NULL. */
+static void decide_now(struct work *work, struct new_task *drafted, enum verdict verdict, const char *message)
+{
+	auto_json json_object *output = message ? json_pair("message", json_word(message)) : NULL;
+
+	drafted->verdict = verdict_name(verdict);
+	if (output)
+		drafted->output = keep_json(work, output);
+}
+
+static void draft_answer(struct work *work, const struct exam *exam, const struct judge_case *test, json_object *answer,
+			 struct new_task *drafted)
+{
+	auto_json json_object *output = json_object_new_object();
+
+	drafted->input = keep_json(work, answer);
+	bool right = is_answer(work, exam, test, answer, drafted->input),
+	     is_text = test->kind != CASE_FUNCTION && json_object_is_type(answer, json_type_string);
+
+	drafted->verdict = verdict_name(right ? VERDICT_ACCEPTED : VERDICT_WRONG_ANSWER);
+	/* A right answer to a hidden case is what that case expects. */
+	if (!test->hidden)
+		output_put_text(output, "answer", is_text ? json_bytes(answer) : drafted->input);
+	if (test->hidden || !right)
+		output_put_case(output, work->config, test);
+	drafted->output = keep_json(work, output);
+}
+
 static void draft_case(struct work *work, struct new_episode *episode, const struct challenge *challenge,
 		       const struct entry *entry, size_t index)
 {
@@ -96,22 +137,17 @@ static void draft_case(struct work *work, struct new_episode *episode, const str
 
 	drafted->id = keep_json(work, id ? id : position);
 	drafted->stake = test->stake;
-	if (exam->program.language) {
-		drafted->input = keep_json(work, item);
-		if (entry->has_no_code) {
-			drafted->verdict = verdict_name(VERDICT_NO_CODE);
-			return;
-		}
-		drafted->language = exam->program.language->id;
-		drafted->max_price_micros = task_max_price(work->config, exam, index, 1);
+	if (!exam->program.language) {
+		draft_answer(work, exam, test, json_object_array_get_idx(entry->answers, index), drafted);
 		return;
 	}
-	json_object *answer = json_object_array_get_idx(entry->answers, index);
-
-	drafted->input = keep_json(work, answer);
-	bool right = is_answer(work, exam, test, answer, drafted->input);
-
-	drafted->verdict = verdict_name(right ? VERDICT_ACCEPTED : VERDICT_WRONG_ANSWER);
+	drafted->input = keep_json(work, item);
+	if (entry->has_no_code) {
+		decide_now(work, drafted, VERDICT_NO_CODE, NO_CODE_MESSAGE);
+		return;
+	}
+	drafted->language = exam->program.language->id;
+	drafted->max_price_micros = task_max_price(work->config, exam, index, 1);
 }
 
 /* They outlive the challenge's JSON, which their ids lie in. */
@@ -137,13 +173,13 @@ static bool take_code(struct work *work, json_object *body, struct entry *entry,
 		return true;
 	if (!languages_choose(validation, body, exam, !entry->code.data))
 		return false;
-	if (!entry->code.data) {
-		struct bytes found =
-			completion_read(&validation->arena, &work->config->languages, entry->completion, exam);
+	struct bytes found = entry->code;
 
-		entry->has_no_code = !text_trim(found).size;
+	if (!found.data) {
+		found = completion_read(&validation->arena, &work->config->languages, entry->completion, exam);
 		entry->code = exam->program.code;
 	}
+	entry->has_no_code = is_blank(found);
 	return true;
 }
 
@@ -237,8 +273,12 @@ static bool draft_row(struct work *work, struct dataset_request *parsed, struct 
 
 	if (!work_accepts(work, &parsed->problem))
 		return false;
+	if (plan.no_code || is_blank(parsed->completion)) {
+		decide_now(work, drafted, VERDICT_NO_CODE, NO_CODE_MESSAGE);
+		return true;
+	}
 	if (plan.family == FAMILY_TEXT || plan.objection) {
-		drafted->verdict = verdict_name(plan.objection ? VERDICT_WRONG_ANSWER : VERDICT_ACCEPTED);
+		decide_now(work, drafted, plan.objection ? VERDICT_WRONG_ANSWER : VERDICT_ACCEPTED, plan.objection);
 		return true;
 	}
 	if (!(exam->program.language = language_find(&work->config->languages, plan.language))) {
@@ -255,7 +295,7 @@ static bool draft_row(struct work *work, struct dataset_request *parsed, struct 
 static void field_completions(struct validation *validation, json_object *value, void *target)
 {
 	json_object **array = target;
-	int64_t most = validation->config->max_cases;
+	int64_t most = COMPLETIONS_PER_CASE * validation->config->max_cases;
 
 	field_array(validation, value, array);
 	size_t count = *array ? json_object_array_length(value) : 0;

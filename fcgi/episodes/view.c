@@ -7,7 +7,7 @@
 struct listing {
 	json_object *episodes, *tasks;
 	bool with_output;
-	json_object *groups;
+	json_object *groups, *counts;
 };
 
 static void add_episode(const struct episode_record *record, void *context)
@@ -36,12 +36,18 @@ static void add_group(struct bytes id, double score, void *context)
 	json_object_array_add(((const struct listing *)context)->groups, report_group(id, score));
 }
 
+static void add_count(const char *word, int64_t tasks, void *context)
+{
+	json_object_object_add(((const struct listing *)context)->counts, word, json_object_new_int64(tasks));
+}
+
 static void add_task(const struct task_record *record, void *context)
 {
 	const struct listing *listing = context;
 	json_object *item = json_object_new_object();
 
 	json_put(item, "id", stored_json(record->id));
+	json_put(item, "position", json_object_new_int64(record->position));
 	json_put(item, "status", json_word(record->status));
 	json_put(item, "verdict", json_word(record->verdict));
 	json_put(item, "score", report_score(record->score));
@@ -56,16 +62,17 @@ static void add_task(const struct task_record *record, void *context)
 	json_object_array_add(listing->tasks, item);
 }
 
-json_object *episode_view(struct work *work, const char *id, bool with_output)
+json_object *episode_view(struct work *work, const char *id, struct task_window window)
 {
+	bool with_output = window.with_output;
 	auto_json json_object *episodes = json_object_new_array(), *tasks = json_object_new_array();
-	auto_json json_object *groups = json_object_new_array();
-	struct listing listing = {episodes, tasks, with_output, groups};
+	auto_json json_object *groups = json_object_new_array(), *counts = json_object_new_object();
+	struct listing listing = {episodes, tasks, with_output, groups, counts};
 	auto_buffer struct buffer text = {0};
 	struct error err;
-	int found =
-		episode_get(work->store, work->caller.account.id, id,
-			    &(struct episode_reader){add_episode, add_task, &listing, with_output, add_group}, &err);
+	int found = episode_get(work->store, work->caller.account.id, id,
+				&(struct episode_reader){add_episode, add_task, &listing, window, add_group, add_count},
+				&err);
 
 	if (!work_found(work, found, &err, "episode") ||
 	    (with_output && !work_stored(work, episode_input(work->store, id, EPISODE_OWN_TEXT, &text, &err), &err)))
@@ -77,6 +84,7 @@ json_object *episode_view(struct work *work, const char *id, bool with_output)
 		json_put(view, "code", json_object_get(json_object_object_get(shared, "code")));
 	if (json_length(groups))
 		json_put(view, "groups", json_object_get(groups));
+	json_put(view, "counts", json_object_get(counts));
 	json_put(view, "tasks", json_object_get(tasks));
 	return view;
 }

@@ -5,7 +5,7 @@
 #include "store/episodes.h"
 
 /* With its tasks. NULL if the work is refused, as it is when the caller has no such episode. */
-json_object *episode_view(struct work *work, const char *id, bool with_output);
+json_object *episode_view(struct work *work, const char *id, struct task_window window);
 
 /* Adds to an array as episode_list() finds them, without their tasks. False if the work is refused. */
 bool episode_view_list(struct work *work, const char *cursor, int64_t limit, json_object *list);

@@ -82,3 +82,29 @@ void query_explain(const struct request *request, struct bytes name, struct buff
 	else if (request->body)
 		buffer_append_text(out, ", because it is in the query and not in the body");
 }
+
+bool query_flag(struct request *request, const char *name, bool *value)
+{
+	char text[8];
+	int found = query_read(request, name, text, sizeof text);
+
+	if (found < 0 || (found && !text_among_folded(bytes_of(text), "true false 1 0")))
+		return work_deny(&request->work, DENIAL_INVALID, "bad_query", "%s must be true or false", name);
+	if (found)
+		*value = text_among_folded(bytes_of(text), "true 1");
+	return true;
+}
+
+bool query_number(struct request *request, const char *name, int64_t least, int64_t most, int64_t *value)
+{
+	char text[16] = "", *end = text;
+	int found = query_read(request, name, text, sizeof text);
+	int64_t number = found > 0 ? strtoll(text, &end, 10) : least;
+
+	if (found < 0 || *end || number < least || number > most)
+		return work_deny(&request->work, DENIAL_INVALID, "bad_query", "%s must be from %lld to %lld", name,
+				 (long long)least, (long long)most);
+	if (found)
+		*value = number;
+	return true;
+}

@@ -12,3 +12,7 @@ bool query_next_ignored(const struct request *request, struct bytes *rest, struc
 
 /* As spelling_explain(). */
 void query_explain(const struct request *request, struct bytes name, struct buffer *out);
+
+/* These leave *value alone if the parameter is absent. For one that is not valid they refuse the work. */
+bool query_flag(struct request *request, const char *name, bool *value);
+bool query_number(struct request *request, const char *name, int64_t least, int64_t most, int64_t *value);

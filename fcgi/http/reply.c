@@ -16,7 +16,7 @@
 #define KEEP_ALIVE_EVERY_US (3 * SECOND_US)
 #define EXPOSED_HEADERS                                                                                                \
 	"X-Request-Id, X-Warning, Retry-After, Location, Content-Disposition, WWW-Authenticate, X-Auth-Token, "        \
-	"Mcp-Session-Id, MCP-Protocol-Version"
+	"Mcp-Session-Id, MCP-Protocol-Version, ETag"
 
 static const struct status {
 	int code;
@@ -35,6 +35,7 @@ static const struct status {
 	{404, "Not Found", ""},
 	{405, "Method Not Allowed", ""},
 	{409, "Conflict", ""},
+	{412, "Precondition Failed", ""},
 	{413, "Content Too Large", ""},
 	{422, "Unprocessable Content", ""},
 	{429, "Too Many Requests", "Retry-After: 1\r\n"},

@@ -70,8 +70,11 @@ operations:
     also: [text/csv]
   GET /billing:
     id: getBilling
-    summary: Show prices, the balance and this month's statement
+    summary: Show prices, the balance and a statement
     scope: full
+    query:
+      from: {is: string, format: date, description: "The statement's first day, in UTC; by default that of this month"}
+      to: {is: string, format: date, description: Its last day}
     reply:
       fields:
         prices:
@@ -151,7 +154,9 @@ schemas:
   Usage:
     fields:
       executions: integer
-      errors: integer
+      errors: {is: integer, description: "`program_errors` and `cancelled` together"}
+      program_errors: integer
+      cancelled: integer
       timeouts: integer
       sandbox_errors: integer
       execution_time_ms: $Measure

@@ -94,18 +94,26 @@ void route_patch_settings(struct request *request)
 		route_settings(request);
 }
 
+static int read_period(struct request *request, const char *group_by, struct usage_query *query, struct error *err)
+{
+	char from[32] = "", to[32] = "";
+
+	if (query_read(request, "from", from, sizeof from) < 0 || query_read(request, "to", to, sizeof to) < 0)
+		return error_set(err, 0, "`from` and `to` must be days, such as 2026-06-25");
+	return report_query(query, from, to, group_by, err);
+}
+
 static int read_usage_query(struct request *request, struct usage_query *query, bool *csv, struct error *err)
 {
-	static const char *const names[] = {"from", "to", "group_by", "format"};
-	char values[COUNT(names)][32] = {""};
+	char group_by[32] = "", format[32] = "";
 
-	for (size_t i = 0; i < COUNT(names); i++)
-		if (query_read(request, names[i], values[i], sizeof values[i]) < 0)
-			return error_set(err, 0, "`%s` is malformed", names[i]);
-	*csv = strcmp(values[3], "csv") == 0;
-	if (*values[3] && !*csv && strcmp(values[3], "json") != 0)
+	if (query_read(request, "group_by", group_by, sizeof group_by) < 0)
+		return error_set(err, 0, "`group_by` is malformed");
+	if (query_read(request, "format", format, sizeof format) < 0 ||
+	    (*format && strcmp(format, "csv") != 0 && strcmp(format, "json") != 0))
 		return error_set(err, 0, "`format` is json or csv");
-	return report_query(query, values[0], values[1], values[2], err);
+	*csv = strcmp(format, "csv") == 0;
+	return read_period(request, group_by, query, err);
 }
 
 void route_usage(struct request *request)
@@ -163,9 +171,12 @@ void route_billing(struct request *request)
 	struct standing standing = {0};
 	struct error err;
 
-	if (report_query(&query, NULL, NULL, "language", &err) < 0 ||
-	    !(statement = report_make(request->work.store, &query, &err)) ||
-	    billing_list_credits(request->work.store, account->id, add_credit, credits, &err) < 0 ||
+	if (read_period(request, "language", &query, &err) < 0) {
+		reply_error(request, 400, "bad_query", "%s", err.text);
+		return;
+	}
+	if (!(statement = report_make(request->work.store, &query, &err)) ||
+	    billing_list_credits(request->work.store, &query, add_credit, credits, &err) < 0 ||
 	    billing_standing(request->work.store, account->id, &standing, &err) < 0) {
 		work_stored(&request->work, -1, &err);
 		return;

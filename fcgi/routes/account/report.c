@@ -27,6 +27,8 @@ static const struct {
 	COLUMN("unpriced", unpriced, 1),
 	COLUMN("errors", errors, 1),
 	COLUMN("timeouts", timeouts, 1),
+	COLUMN("program_errors", program_errors, 1),
+	COLUMN("cancelled", cancelled, 1),
 };
 
 /* Writing it out again catches a 31st of June, and any other spelling. */
@@ -99,9 +101,9 @@ json_object *report_make(struct store *store, const struct usage_query *query, s
 
 	if (billing_usage(store, query, add_row, &tally, err) < 0)
 		return NULL;
-	/* No execution took no time. Whether it was free is unknown, since there may be no prices. */
+	/* No execution took no time. An idle session may have been charged for all the same. */
 	if (!tally.totals.executions)
-		tally.totals = (struct usage){.charge_micros = -1};
+		tally.totals = (struct usage){.charge_micros = tally.totals.charge_micros};
 	json_object *report = json_object_new_object();
 
 	json_put(report, "from", json_word(query->from));

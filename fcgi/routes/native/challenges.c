@@ -1,10 +1,11 @@
-/* PUT, GET and DELETE challenges/NAME, and GET challenges. */
+/* PUT, GET and DELETE challenges/NAME, GET challenges/NAME/definition, and GET challenges. */
 #include "store/challenges.h"
 #include "core/base/clock.h"
 #include "core/base/pattern.h"
 #include "core/base/scope.h"
 #include "fcgi/episodes/challenge.h"
 #include "fcgi/execution/execution.h"
+#include "fcgi/http/precondition.h"
 #include "fcgi/http/warnings.h"
 #include "fcgi/routes/native/routes.h"
 
@@ -53,11 +54,32 @@ static json_object *describe(const struct work *work, const char *name, json_obj
 	return body;
 }
 
+/* Saves the challenge or, with NULL data, removes it. If that is not done, the request has its answer. */
+static bool change(struct request *request, struct bytes body)
+{
+	struct work *work = &request->work;
+	struct challenge_change wanted = {work->caller.account.id, request->argument, 0, body, MOST_CHALLENGES};
+	char tag[ETAG_SIZE];
+	struct error err;
+
+	if (!precondition_read(request, &wanted.revision))
+		return false;
+	int outcome = challenge_write(work->store, &wanted, &err);
+
+	if (outcome == CHALLENGE_TOO_MANY)
+		reply_error(request, 409, "too_many_challenges", "An account has at most %d challenges",
+			    MOST_CHALLENGES);
+	else if (outcome == CHALLENGE_CHANGED)
+		precondition_refuse(request, wanted.revision, "challenge");
+	else if (work_found(work, outcome, &err, "challenge") && body.data)
+		precondition_tag(request, wanted.revision, tag);
+	return outcome == CHALLENGE_DONE;
+}
+
 void route_put_challenge(struct request *request)
 {
 	struct challenge challenge = {0};
 	const char *name = request->argument;
-	struct error err = {.text = "out of memory"};
 
 	if (strlen(name) >= CHALLENGE_NAME_SIZE || !pattern_matches("^[A-Za-z0-9][A-Za-z0-9_.-]*\\z", bytes_of(name))) {
 		reply_error(request, 400, "bad_name",
@@ -72,31 +94,55 @@ void route_put_challenge(struct request *request)
 	warnings_collect(request);
 
 	struct bytes text = json_serialise(request->body);
-	int saved = text.data ? challenge_save(request->work.store, request->work.caller.account.id, name, text,
-					       MOST_CHALLENGES, &err)
-			      : -1;
 
-	if (!saved)
-		reply_error(request, 409, "too_many_challenges", "An account has at most %d challenges",
-			    MOST_CHALLENGES);
-	else if (work_stored(&request->work, saved, &err))
+	if (!text.data)
+		work_out_of_memory(&request->work);
+	else if (change(request, text))
 		reply_json(request, 200, describe(&request->work, name, json_object_get(request->body)));
+}
+
+/* The revision is read first. If a change comes between the two, a write that is held to this tag fails. */
+static bool load(struct request *request, const char *name, json_object **body, char tag[ETAG_SIZE])
+{
+	struct work *work = &request->work;
+	int64_t revision = 0;
+	struct error err;
+
+	if (!work_found(work, challenge_revision(work->store, work->caller.account.id, name, &revision, &err), &err,
+			"challenge") ||
+	    !challenge_load(work, bytes_of(name), body))
+		return false;
+	precondition_tag(request, revision, tag);
+	return true;
 }
 
 void route_challenge(struct request *request)
 {
 	json_object *body = NULL;
+	char tag[ETAG_SIZE];
 
-	if (challenge_load(&request->work, bytes_of(request->argument), &body))
+	if (load(request, request->argument, &body, tag))
 		reply_json(request, 200, describe(&request->work, request->argument, body));
+}
+
+void route_challenge_definition(struct request *request)
+{
+	const char *name = text_string(&request->work.validation.arena, text_before(bytes_of(request->argument), "/"));
+	json_object *body = NULL;
+	char tag[ETAG_SIZE];
+
+	if (!load(request, name, &body, tag))
+		return;
+	json_object *reply = json_pair("etag", json_word(tag));
+
+	json_object_object_del(body, CHALLENGE_RELEASED);
+	json_put(reply, "definition", body);
+	reply_json(request, 200, reply);
 }
 
 void route_delete_challenge(struct request *request)
 {
-	struct error err;
-	int removed = challenge_remove(request->work.store, request->work.caller.account.id, request->argument, &err);
-
-	if (work_found(&request->work, removed, &err, "challenge"))
+	if (change(request, (struct bytes){0}))
 		reply_json(request, 200, json_pair("deleted", json_word(request->argument)));
 }
 

@@ -1,4 +1,5 @@
-/* POST and GET episodes, GET episodes/ID and POST episodes/ID/cancel. The housekeeper runs them. */
+/* POST and GET episodes, POST episodes/price, GET episodes/ID and POST episodes/ID/cancel. The housekeeper runs them.
+ */
 #include "datasets/fields/spelling.h"
 #include "fcgi/background/bell.h"
 #include "fcgi/episodes/draft.h"
@@ -11,11 +12,14 @@
 #include "fcgi/routes/native/routes.h"
 
 #include <stdio.h>
-#include <strings.h>
 
-static void reply_episode(struct request *request, int status, const char *id, bool with_output)
+#define ALL_TASKS ((struct task_window){0})
+/* In one reply; or max_cases, if that is more, so that a challenge's episode always fits. */
+#define MOST_OUTPUTS 1000
+
+static void reply_episode(struct request *request, int status, const char *id, struct task_window window)
 {
-	auto_json json_object *view = episode_view(&request->work, id, with_output);
+	auto_json json_object *view = episode_view(&request->work, id, window);
 
 	if (view && view_put_callback(&request->work, id, view))
 		reply_json(request, status, json_object_get(view));
@@ -28,7 +32,7 @@ static bool replay(struct request *request, struct new_episode *episode)
 	int earlier = idempotency_settle(request, episode_replay(request->work.store, episode, &err), &err);
 
 	if (earlier == REPLAY_SAME)
-		reply_episode(request, 202, episode->id, false);
+		reply_episode(request, 202, episode->id, ALL_TASKS);
 	return earlier != REPLAY_NONE;
 }
 
@@ -41,41 +45,67 @@ static void create(struct request *request, struct new_episode *episode)
 		bell_ring(request->work.config, BELL_NEW_WORK);
 	/* A twin of this request may have won the race, and taken the key or the last of the room. */
 	if ((admission == ADMITTED || !replay(request, episode)) && work_admitted(&request->work, admission, &err))
-		reply_episode(request, 202, episode->id, false);
+		reply_episode(request, 202, episode->id, ALL_TASKS);
 }
 
-void route_start_episode(struct request *request)
+static bool draft(struct request *request, struct new_episode *episode)
 {
 	static const struct field fields[] = {
 		{"callback_url", field_callback_url, offsetof(struct new_episode, callback), false}, {0}};
 	struct work *work = &request->work;
-	struct new_episode episode = {.caller = &work->caller, .prices = execution_prices(work->config)};
 
-	snprintf(episode.id, sizeof episode.id, EPISODE_ID_PREFIX "%s", strchr(work->id, '_') + 1);
-	if (!idempotency_read(request, &episode.idempotency) || replay(request, &episode))
-		return;
-	request_read(request, fields, &episode);
+	request_read(request, fields, episode);
 
 	bool of_dataset = spelling_have(request->body, &(struct spelling){.name = "dataset"});
 
-	if (of_dataset && spelling_have(request->body, &(struct spelling){.name = "challenge"}))
+	if (of_dataset && spelling_have(request->body, &(struct spelling){.name = "challenge"})) {
 		validation_report(&work->validation, "value_error", NULL, NULL, "Name either a challenge or a dataset");
-	else if (!work->caller.account.settings.allow_new_episodes)
-		work_deny(work, DENIAL_FORBIDDEN, "episodes_disabled",
-			  "This account's settings do not allow new episodes");
-	else if ((of_dataset ? draft_of_dataset : draft_of_challenge)(work, request->body, &episode))
+		return false;
+	}
+	if (!work->caller.account.settings.allow_new_episodes)
+		return work_deny(work, DENIAL_FORBIDDEN, "episodes_disabled",
+				 "This account's settings do not allow new episodes");
+	return (of_dataset ? draft_of_dataset : draft_of_challenge)(work, request->body, episode);
+}
+
+void route_start_episode(struct request *request)
+{
+	struct work *work = &request->work;
+	struct new_episode episode = {.caller = &work->caller, .prices = execution_prices(work->config)};
+
+	snprintf(episode.id, sizeof episode.id, EPISODE_ID_PREFIX "%s", strchr(work->id, '_') + 1);
+	if (idempotency_read(request, &episode.idempotency) && !replay(request, &episode) && draft(request, &episode))
 		create(request, &episode);
+}
+
+void route_price_episode(struct request *request)
+{
+	struct new_episode episode = {.caller = &request->work.caller,
+				      .prices = execution_prices(request->work.config)};
+
+	if (!draft(request, &episode))
+		return;
+	struct episode_cost cost = episode_cost(&episode);
+	json_object *reply = json_pair("task_count", json_object_new_int64((int64_t)episode.task_count));
+
+	json_put(reply, "executions", json_object_new_int64(cost.executions));
+	json_put(reply, "max_price_micros", json_measure(prices_exist(&episode.prices) ? cost.micros : -1, 1));
+	reply_json(request, 200, reply);
 }
 
 void route_episode(struct request *request)
 {
-	char output[8] = "false";
+	int64_t most = max64(MOST_OUTPUTS, request->work.config->max_cases);
+	struct task_window window = {0};
 
-	if (query_read(request, "output", output, sizeof output) < 0 ||
-	    (*output && strcasecmp(output, "true") != 0 && strcasecmp(output, "false") != 0))
-		reply_error(request, 400, "bad_query", "output is true or false");
-	else
-		reply_episode(request, 200, request->argument, strcasecmp(output, "true") == 0);
+	if (!query_flag(request, "output", &window.with_output) ||
+	    !query_flag(request, "failed", &window.only_failed) ||
+	    !query_number(request, "offset", 0, INT32_MAX, &window.offset) ||
+	    !query_number(request, "limit", 1, most, &window.limit))
+		return;
+	if (window.with_output && !window.limit)
+		window.limit = most;
+	reply_episode(request, 200, request->argument, window);
 }
 
 void route_cancel_episode(struct request *request)
@@ -87,7 +117,7 @@ void route_cancel_episode(struct request *request)
 	snprintf(id, sizeof id, "%.*s", (int)length, request->argument);
 	if (work_stored(&request->work, episode_cancel(request->work.store, request->work.caller.account.id, id, &err),
 			&err))
-		reply_episode(request, 200, id, false);
+		reply_episode(request, 200, id, ALL_TASKS);
 }
 
 void route_episodes(struct request *request)

@@ -10,7 +10,11 @@ operations:
   PUT /challenges/{name}:
     id: putChallenge
     summary: Create or replace a challenge
+    description: A precondition that does not hold gets 412, with the code `already_exists` or `changed`.
     scope: full
+    header:
+      If-None-Match: {enum: ["*"], description: "Creates it, but replaces none"}
+      If-Match: {is: string, description: "Replaces it only if it still has this ETag"}
     body:
       extends: Comparison
       fields:
@@ -28,10 +32,20 @@ operations:
     summary: Show a challenge
     scope: full
     reply: $Challenge
+  GET /challenges/{name}/definition:
+    id: getChallengeDefinition
+    summary: Show a challenge as it is stored, to edit it
+    scope: full
+    reply:
+      fields:
+        etag: {is: string, description: For `If-Match`}
+        definition: {is: object, description: Without defaults or anything that is worked out}
   DELETE /challenges/{name}:
     id: deleteChallenge
     summary: Delete a challenge
     scope: full
+    header:
+      If-Match: {is: string, description: "Deletes it only if it still has this ETag"}
     reply: {fields: {deleted: string}}
   POST /episodes:
     id: startEpisode
@@ -41,19 +55,18 @@ operations:
     status: 202
     header:
       Idempotency-Key: {is: string, description: A repeated request gets the first one's episode}
-    body:
-      fields:
-        challenge?: string
-        code?: string
-        completion?: {is: string, description: "A model's whole reply, in place of `code`"}
-        language?: {is: string, description: "One of the challenge's `languages`. The default is the completion's tag, else `runtime`."}
-        answers?: array
-        dataset?: string
-        completions?: [{fields: {id: $ProblemId, completion: string}}]
-        config?: $DatasetConfig
-        callback_url?: $CallbackUrl
-      examples: [{challenge: double, code: "print(2 * int(input()))"}]
+    body: $EpisodeRequest
     reply: $Episode
+  POST /episodes/price:
+    id: priceEpisode
+    summary: Check an episode and give its greatest price, without starting it
+    scope: full
+    body: $EpisodeRequest
+    reply:
+      fields:
+        task_count: integer
+        executions: {is: integer, description: The tasks that would run. The others are decided at once and free.}
+        max_price_micros: $Money
   GET /episodes:
     id: listEpisodes
     summary: List the episodes, newest first
@@ -66,6 +79,9 @@ operations:
     scope: full
     query:
       output: {is: boolean, description: Adds the code and each task's output}
+      failed: {is: boolean, description: Lists only the tasks that have a verdict other than `accepted`}
+      offset: {is: integer, minimum: 0, description: So many tasks are left out at the start}
+      limit: {is: integer, minimum: 1, description: "The most tasks to list, up to 1,000 or `max_cases`. With `output`, that is the default."}
     reply: $Episode
   POST /episodes/{id}/cancel:
     id: cancelEpisode
@@ -74,6 +90,38 @@ operations:
     reply: $Episode
 
 schemas:
+  EpisodeRequest:
+    fields:
+      challenge?: string
+      code?: string
+      completion?: {is: string, description: "A model's whole reply, in place of `code`"}
+      language?: {is: string, description: "One of the challenge's `languages`. The default is the completion's tag, else `runtime`."}
+      answers?: array
+      dataset?: string
+      completions?: [{fields: {id: $ProblemId, completion: string}}]
+      config?: $DatasetConfig
+      callback_url?: $CallbackUrl
+    examples: [{challenge: double, code: "print(2 * int(input()))"}]
+  TaskOutput:
+    description: Each text is cut at 16 KiB. A case's input and `expected` are here if the task failed and the case is not hidden.
+    fields:
+      stdout?: string
+      stderr?: string
+      returned?: {is: string, description: "A function's result, as JSON"}
+      output_file?: string
+      answer?: {is: string, description: Of a model-only challenge}
+      exit_code?: integer
+      signal?: integer
+      message?: string
+      difference?: object
+      case?: {is: integer, description: "Which of a dataset problem's cases failed first, from 0"}
+      stdin?: string
+      args?: {is: string, description: As JSON}
+      test?: string
+      expected?: string
+      extracted_code?: string
+      hidden?: boolean
+      truncated?: boolean
   ChallengeSummary:
     fields:
       name: string
@@ -126,9 +174,11 @@ schemas:
       code?: string|null
       groups?: [$GroupScore]
       callback?: $Callback
+      counts: {is: object, description: "How many of all the tasks have each verdict or, lacking one, each status"}
       tasks:
         - fields:
             id: $ProblemId
+            position: {is: integer, description: From 0}
             status: {enum: [queued, running, completed, cancelled, failed]}
             verdict: $Verdict|null
             score: number|null
@@ -138,4 +188,4 @@ schemas:
             cpu_time_ms: $Measure
             memory_used_kb: $Measure
             charge_micros: $Money
-            output?: object|null
+            output?: $TaskOutput|null

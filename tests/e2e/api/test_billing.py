@@ -198,9 +198,12 @@ def test_an_older_database_gains_its_totals(tmp_path):
             INSERT INTO executions (id, account, route, language, created_us, owner, status, cleanup_status, time_us,
                 cpu_us) VALUES ('exec_1', 1, 'execute', 'c', 0, 1, 'completed', 'done', 5000, 4000),
                                ('exec_2', 1, 'execute', 'c', 0, 1, 'sandbox_error', 'done', NULL, NULL),
-                               ('exec_3', 1, 'execute', 'c', 0, 1, 'timeout', 'done', 1000, 1000)""")
+                               ('exec_3', 1, 'execute', 'c', 0, 1, 'timeout', 'done', 1000, 1000),
+                               ('exec_4', 1, 'execute', 'c', 0, 1, 'error', 'done', 0, 0),
+                               ('exec_5', 1, 'execute', 'c', 0, 1, 'error', 'done', 0, 0);
+            UPDATE executions SET reason = 'cancelled' WHERE id = 'exec_5';""")
     done = proctor("usage", "--from=1970-01-01", "--csv", "--state-dir", tmp_path)
-    assert done.stdout.split()[1:] == ["local,3,1,6,5,,1,,3,0,1"]
+    assert done.stdout.split()[1:] == ["local,5,1,6,5,,1,,5,2,1,1,1"]
 
 
 def test_usage_counts_each_outcome(server):

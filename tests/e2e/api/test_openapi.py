@@ -114,7 +114,8 @@ FURTHER_BODIES = {
                                 "tasks": [{"args": [1], "expected": 1}, {"test": "assert f(1)"}]},
                                *({"task_seconds": 1, "tasks": [{"stdin": "", "expected": "", "group": 1}], **each}
                                  for each in CONTESTS)],
-    "POST /episodes": [{"dataset": "starter", "config": {}, "completions": [{"id": "sum-of-line", "completion": ""}]}],
+    **dict.fromkeys(["POST /episodes", "POST /episodes/price"], [
+        {"dataset": "starter", "config": {}, "completions": [{"id": "sum-of-line", "completion": ""}]}]),
 }
 
 
@@ -192,7 +193,9 @@ def run_episodes(check):
         episode = finished(check.client, check("POST /episodes", body=body)["id"])["id"]
         check("GET /episodes/{id}", episode, params={"output": "true"})
     check("POST /episodes/{id}/cancel", episode)
+    check("POST /episodes/price")
     check("GET /challenges/{name}", "quiz")
+    check("GET /challenges/{name}/definition", "quiz")
     check("DELETE /challenges/{name}", "quiz")
 
 
