@@ -75,12 +75,38 @@ int billing_can_spend(struct store *store, const struct account *account, struct
 	return store_read(store, check_spending, (void *)account, err);
 }
 
-int billing_credit(struct store *store, int64_t account, int64_t micros, const char *note, struct error *err)
+static int write_credit(struct sql *sql, struct account_change *change, struct error *err)
 {
-	return store_execute(
-		store,
-		"INSERT INTO ledger (account, created_us, kind, amount_micros, note) VALUES (?, ?, 'credit', ?, ?)",
-		SQL_VALUES(sql_int(account), sql_int(clock_unix_us()), sql_int(micros), sql_text(note)), err);
+	const struct credit *credit = change->context;
+	int added = sql_run(sql,
+			    "INSERT INTO ledger (account, created_us, kind, amount_micros, note) "
+			    "SELECT id, ?2, 'credit', ?3, ?4 FROM accounts "
+			    "WHERE id = ?1 AND abs(balance_micros + ?3) <= max(?5, abs(balance_micros))",
+			    SQL_VALUES(sql_int(change->account), sql_int(clock_unix_us()), sql_int(credit->micros),
+				       sql_text(credit->note), sql_int(MOST_BALANCE_MICROS)),
+			    NULL, NULL, err);
+
+	if (added)
+		return added;
+	error_set(err, 0, "a balance stays within %lld millionths of 0", (long long)MOST_BALANCE_MICROS);
+	return error_coded(err, ERANGE);
+}
+
+int billing_credit(struct store *store, const struct actor *actor, int64_t account, const struct credit *credit,
+		   struct error *err)
+{
+	struct account_change change = {
+		actor,
+		ACTION_ACCOUNT_CREDIT,
+		account,
+		.values = "SELECT json_object('balance_micros', balance_micros) FROM accounts WHERE id = ?1",
+		.write = write_credit,
+		.context = (void *)credit,
+		.note = credit->note,
+		.idempotency = &credit->idempotency,
+	};
+
+	return changes_commit(store, &change, err);
 }
 
 struct listing {

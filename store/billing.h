@@ -37,8 +37,18 @@ int billing_admit_reserved(struct sql *sql, const struct account *account, struc
 /* The same outside a transaction, for what is charged only afterwards. */
 int billing_can_spend(struct store *store, const struct account *account, struct error *err);
 
-/* A negative amount corrects an earlier credit. `note` may be NULL. */
-int billing_credit(struct store *store, int64_t account, int64_t micros, const char *note, struct error *err);
+/* A hundred of the largest credits. It is below 2^53, so any client can hold a balance exactly. */
+#define MOST_BALANCE_MICROS (100 * MOST_MICROS)
+
+struct credit {
+	int64_t micros;   /* a negative amount corrects an earlier credit */
+	const char *note; /* or NULL */
+	struct idempotency idempotency;
+};
+
+/* Returns an enum replay, or -1. The code is ERANGE for a balance that would be out of bounds. */
+int billing_credit(struct store *store, const struct actor *actor, int64_t account, const struct credit *credit,
+		   struct error *err);
 
 struct usage_query {
 	int64_t account;                             /* 0 for all */

@@ -137,13 +137,27 @@ int callback_secrets(struct store *store, int64_t account, struct callback_secre
 	return read_secrets(store, account, secrets, err);
 }
 
-int callback_rotate_secret(struct store *store, int64_t account, int64_t overlap_us, struct error *err)
+static int rotate(struct sql *sql, struct account_change *change, struct error *err)
 {
+	const int64_t *overlap_us = change->context;
 	char secret[CALLBACK_SECRET_BYTES];
 
-	return store_execute(
-		store,
-		INSERT_SECRET "ON CONFLICT (account) DO UPDATE SET previous = iif(?4, secret, NULL), "
-			      "previous_until_us = iif(?4, ?3 + ?4, NULL), secret = ?2, created_us = ?3",
-		SQL_VALUES(sql_int(account), new_secret(secret), sql_int(clock_unix_us()), sql_int(overlap_us)), err);
+	return sql_run(sql,
+		       INSERT_SECRET "ON CONFLICT (account) DO UPDATE SET previous = iif(?4, secret, NULL), "
+				     "previous_until_us = iif(?4, ?3 + ?4, NULL), secret = ?2, created_us = ?3",
+		       SQL_VALUES(sql_int(change->account), new_secret(secret), sql_int(clock_unix_us()),
+				  sql_int(*overlap_us)),
+		       NULL, NULL, err);
+}
+
+int callback_rotate_secret(struct store *store, const struct actor *actor, int64_t account, int64_t overlap_us,
+			   struct error *err)
+{
+	static const char values[] =
+		"SELECT json_object('previous_expires_at', strftime('%Y-%m-%dT%H:%M:%SZ', previous_until_us / 1000000, "
+		"'unixepoch')) FROM callback_secrets WHERE account = ?1";
+	struct account_change change = {actor,  ACTION_SECRET_ROTATE,  account, NULL, values,
+					rotate, .context = &overlap_us};
+
+	return changes_commit(store, &change, err);
 }

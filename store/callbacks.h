@@ -59,4 +59,5 @@ struct callback_secrets {
 int callback_secrets(struct store *store, int64_t account, struct callback_secrets *secrets, struct error *err);
 
 /* Makes a new secret. The present one signs beside it for `overlap_us`. */
-int callback_rotate_secret(struct store *store, int64_t account, int64_t overlap_us, struct error *err);
+int callback_rotate_secret(struct store *store, const struct actor *actor, int64_t account, int64_t overlap_us,
+			   struct error *err);

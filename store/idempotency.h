@@ -1,4 +1,4 @@
-/* What lets a client repeat a request for background work without starting it twice. */
+/* What lets a client repeat a request for background work or for credit, and have it carried out once. */
 #pragma once
 
 #include "core/base/buffer.h"

@@ -34,27 +34,26 @@ int origins_list(struct store *store, int64_t account, struct buffer *words, str
 			   SQL_VALUES(sql_int(account)), append_word, words, err);
 }
 
-struct replacement {
-	int64_t account;
-	struct bytes words;
-};
-
-static int replace(struct sql *sql, void *context, struct error *err)
+static int replace(struct sql *sql, struct account_change *change, struct error *err)
 {
-	const struct replacement *replacement = context;
-	struct bytes rest = replacement->words, origin;
-	int status = sql_run(sql, "DELETE FROM account_origins WHERE account = ?",
-			     SQL_VALUES(sql_int(replacement->account)), NULL, NULL, err);
+	struct bytes rest = *(const struct bytes *)change->context, origin;
+	int status = sql_run(sql, "DELETE FROM account_origins WHERE account = ?", SQL_VALUES(sql_int(change->account)),
+			     NULL, NULL, err);
 
 	while (status >= 0 && bytes_next_word(&rest, &origin))
-		status = sql_run(
-			sql, "INSERT OR IGNORE INTO account_origins (account, origin) VALUES (?, lower(?))",
-			SQL_VALUES(sql_int(replacement->account), (struct sql_value){SQLITE_TEXT, .bytes = origin}),
-			NULL, NULL, err);
-	return status < 0 ? -1 : 0;
+		status = sql_run(sql, "INSERT OR IGNORE INTO account_origins (account, origin) VALUES (?, lower(?))",
+				 SQL_VALUES(sql_int(change->account), (struct sql_value){SQLITE_TEXT, .bytes = origin}),
+				 NULL, NULL, err);
+	return status;
 }
 
-int origins_replace(struct store *store, int64_t account, struct bytes words, struct error *err)
+int origins_replace(struct store *store, const struct actor *actor, int64_t account, struct bytes words,
+		    struct error *err)
 {
-	return store_write(store, replace, &(struct replacement){account, words}, err);
+	static const char values[] = "SELECT json_object('allowed_origins', json_group_array(origin)) "
+				     "FROM (SELECT origin FROM account_origins WHERE account = ?1 ORDER BY rowid)";
+	struct account_change change = {actor,   ACTION_SETTINGS_CHANGE, account, NULL, values,
+					replace, .context = &words};
+
+	return changes_commit(store, &change, err);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/buffer.h"
-#include "store/store.h"
+#include "store/changes.h"
 
 #include <stdint.h>
 
@@ -19,4 +19,5 @@ int origins_find_anywhere(struct store *store, const char *origin, struct error 
 
 /* These take and give the list as words, separated by blanks. */
 int origins_list(struct store *store, int64_t account, struct buffer *words, struct error *err);
-int origins_replace(struct store *store, int64_t account, struct bytes words, struct error *err);
+int origins_replace(struct store *store, const struct actor *actor, int64_t account, struct bytes words,
+		    struct error *err);

@@ -11,6 +11,7 @@ A part has a `tag` with its `about`, unless each operation names another part's;
 
 An operation that may answer 202 in place of its `reply` has that schema as `accepted`.
 Every object that an operation answers with gets `warnings`, unless its part is `foreign`: another product's.
+An operation that is `like` another takes from it what it does not say itself.
 An operation whose 422 has a form of its own gives that as `invalid`.
 """
 
@@ -86,11 +87,13 @@ def operation(part: Node, path: str, short: Node, schemas: Node) -> Node:
 
 def document(version: str, parts: list[Node]) -> Node:
     schemas = {name: short for part in parts for name, short in part.get("schemas", {}).items()}
+    operations = {name: short for part in parts for name, short in part["operations"].items()}
     paths: Node = {}
     for part in parts:
         for name, short in part["operations"].items():
             method, path = name.split()
-            paths.setdefault(path, {})[method.lower()] = operation(part, path, short, schemas)
+            whole = {**operations[short["like"]], **short} if "like" in short else short
+            paths.setdefault(path, {})[method.lower()] = operation(part, path, whole, schemas)
     schemes = {"bearer": {"type": "http", "scheme": "bearer"},
                "basic": {"type": "http", "scheme": "basic", "description": "The key is the password."},
                "apiKey": {"type": "apiKey", "in": "header", "name": "X-API-Key"}}

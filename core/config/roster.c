@@ -8,15 +8,35 @@
 #include <stdio.h>
 
 #define ROSTER_FILE "roster"
+#define NODES_FILE "nodes"
+#define MOST_NODES 100000
 
-int roster_write(const struct config *config, const struct roster *roster)
+static int replace_file(const struct config *config, const char *name, struct bytes content)
 {
 	char path[CONFIG_PATH_SIZE + 64], partial[sizeof path];
 
-	if (io_create_file(AT_FDCWD, config_run_path(config, ROSTER_FILE ".new", partial), 0600,
-			   (struct bytes){(const char *)roster, sizeof *roster}) < 0)
+	if (io_create_file(AT_FDCWD, config_run_path(config, ROSTER_FILE ".new", partial), 0600, content) < 0)
 		return -1;
-	return rename(partial, config_run_path(config, ROSTER_FILE, path));
+	return rename(partial, config_run_path(config, name, path));
+}
+
+int roster_write(const struct config *config, const struct roster *roster)
+{
+	return replace_file(config, ROSTER_FILE, (struct bytes){(const char *)roster, sizeof *roster});
+}
+
+int roster_write_nodes(const struct config *config, struct bytes nodes)
+{
+	return replace_file(config, NODES_FILE, nodes);
+}
+
+size_t roster_read_nodes(const struct config *config, struct buffer *nodes)
+{
+	char path[CONFIG_PATH_SIZE + 64];
+
+	if (io_read_file(config_run_path(config, NODES_FILE, path), MOST_NODES * sizeof(struct roster_node), nodes) < 0)
+		return 0;
+	return nodes->size / sizeof(struct roster_node);
 }
 
 void roster_read(const struct config *config, struct roster *roster)

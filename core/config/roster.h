@@ -2,6 +2,7 @@
  * other role. */
 #pragma once
 
+#include "core/base/buffer.h"
 #include "core/config/config.h"
 #include "core/protocol/spawner.h"
 
@@ -31,6 +32,20 @@ struct roster {
 	struct roster_language languages[LANGUAGE_MAX];
 };
 
+enum node_state {
+	NODE_WORKING,
+	NODE_DRAINING,
+	NODE_REFUSED,
+};
+
+/* For the operator's eyes only, and so kept apart from the roster, which has a fixed size. */
+struct roster_node {
+	char name[NODE_NAME_SIZE];
+	uint32_t state, isolations;
+	int64_t running, cpus, memory_bytes, gpus, languages;
+	char message[512]; /* why it gets no work, or not in all its languages */
+};
+
 static inline size_t roster_route(const struct step_spec *spec)
 {
 	return (size_t)(spec->language % LANGUAGE_MAX) * ISOLATION_COUNT + spec->isolation % ISOLATION_COUNT;
@@ -40,6 +55,10 @@ int roster_write(const struct config *config, const struct roster *roster);
 
 /* Before the relay has written one, it is that of an empty fleet. */
 void roster_read(const struct config *config, struct roster *roster);
+
+/* `nodes` is an array of struct roster_node. The second returns its length. */
+int roster_write_nodes(const struct config *config, struct bytes nodes);
+size_t roster_read_nodes(const struct config *config, struct buffer *nodes);
 
 /* How many sandboxes there may be at a time: in the fleet, or without one on this machine. */
 int64_t roster_sandboxes(const struct config *config);

@@ -3,6 +3,9 @@
 
 #include "core/protocol/scheduler.h"
 
+struct claim;
+struct config;
+
 /* Connects and asks. Returns the connection, or -1. */
 int claim_greet(const struct config *config, const struct ask *ask, struct answer *answer, struct error *err);
 

@@ -24,6 +24,7 @@ enum ask_kind {
 	ASK_FIND_SESSION,
 	ASK_END_SESSION,
 	ASK_RELEASE, /* ends the claim as closing would, unanswered, and leaves the connection for another */
+	ASK_LOAD,    /* without a claim; answered with a struct load */
 };
 
 enum ask_flags {

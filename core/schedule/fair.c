@@ -69,16 +69,29 @@ void fair_enqueue(struct share *share, struct fair_entry *entry, int64_t limit_b
 	TAILQ_INSERT_TAIL(&share->queue, entry, link);
 }
 
-int64_t fair_queued(const struct fair *fair)
+int64_t fair_queued_by(const struct share *share)
 {
 	const struct fair_entry *entry;
+	int64_t count = 0;
+
+	TAILQ_FOREACH (entry, &share->queue, link)
+		count++;
+	return count;
+}
+
+int64_t fair_queued(const struct fair *fair)
+{
 	const struct share *share;
 	int64_t count = 0;
 
 	LIST_FOREACH (share, &fair->shares, link)
-		TAILQ_FOREACH (entry, &share->queue, link)
-			count++;
+		count += fair_queued_by(share);
 	return count;
+}
+
+double fair_busy_cpus(const struct fair *fair)
+{
+	return (double)fair->load / LOAD_PER_CPU;
 }
 
 void fair_use_pools(struct fair *fair, const int64_t *pool_cpus, const uint32_t *routes)

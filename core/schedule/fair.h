@@ -62,6 +62,8 @@ void fair_unclaim(struct fair *fair, struct share *share);
 void fair_enqueue(struct share *share, struct fair_entry *entry, int64_t limit_bytes);
 
 int64_t fair_queued(const struct fair *fair);
+int64_t fair_queued_by(const struct share *share);
+double fair_busy_cpus(const struct fair *fair);
 
 /* The queued entry that should start now, or NULL. Follow with fair_admit(). */
 struct fair_entry *fair_next(struct fair *fair);

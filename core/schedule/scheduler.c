@@ -86,6 +86,14 @@ static int greet(struct scheduler *scheduler, struct client *client, const struc
 	return 0;
 }
 
+static int tell_load(const struct scheduler *scheduler, const struct client *client)
+{
+	struct load load;
+
+	load_measure(scheduler, &load);
+	return client->share ? -1 : message_send(client->fd, &load, sizeof load, NULL);
+}
+
 static int take_ask(struct scheduler *scheduler, struct client *client)
 {
 	auto_fds struct fds fds = FDS_NONE;
@@ -108,6 +116,8 @@ static int take_ask(struct scheduler *scheduler, struct client *client)
 	case ASK_RELEASE:
 		release(scheduler, client);
 		return 0;
+	case ASK_LOAD:
+		return tell_load(scheduler, client);
 	case ASK_OPEN_SESSION:
 	case ASK_JOIN_SESSION:
 	case ASK_FIND_SESSION:

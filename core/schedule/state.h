@@ -2,6 +2,7 @@
  * (session.c). */
 #pragma once
 
+#include "core/protocol/load.h"
 #include "core/schedule/cache.h"
 #include "core/schedule/executor.h"
 #include "core/schedule/fair.h"
@@ -102,6 +103,8 @@ struct scheduler {
 
 /* A client that cannot take an answer is shut down, and dropped at its next event. */
 void client_answer(struct client *client, const struct answer *answer, const struct fds *fds);
+
+void load_measure(const struct scheduler *scheduler, struct load *load);
 
 /* These take over *fds when they need them, and return -1 for a client that broke the protocol. */
 int steps_submit(struct scheduler *scheduler, struct client *client, struct ask *ask, struct fds *fds);

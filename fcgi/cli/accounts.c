@@ -2,35 +2,11 @@
 #include "store/accounts.h"
 #include "core/base/clock.h"
 #include "core/base/scope.h"
-#include "core/config/option.h"
-#include "core/job/isolation.h"
 #include "fcgi/cli/cli.h"
+#include "fcgi/routes/account/plan.h"
 #include "store/billing.h"
 
 #include <stdio.h>
-
-static int check_isolation(const char *value, struct error *err)
-{
-	return isolation_parse(value) < ISOLATION_COUNT
-		       ? 0
-		       : error_set(err, 0, "must be namespaces or gvisor, not '%s'", value);
-}
-
-static const struct option_spec account_options[] = {
-	{OPTION(struct account, disabled, FLAG)},
-	{OPTION(struct account, max_timeout_seconds, NUMBER), .max = 86400},
-	{OPTION(struct account, max_memory_mb, NUMBER), .max = 1048576},
-	{OPTION(struct account, max_concurrency, NUMBER), .max = 1000},
-	{OPTION(struct account, max_batch_size, NUMBER), .max = 100000},
-	{OPTION(struct account, max_sessions, NUMBER), .max = 100000},
-	{OPTION(struct account, max_storage_mb, NUMBER), .max = 1000000000},
-	{OPTION(struct account, max_requests_per_minute, NUMBER), .max = 6000000},
-	{OPTION(struct account, max_monthly_executions, NUMBER), .max = 1000000000000},
-	{OPTION(struct account, max_monthly_spend_micros, NUMBER), .max = MOST_MICROS},
-	{OPTION(struct account, prepaid, FLAG)},
-	{OPTION(struct account, isolation, TEXT), .check = check_isolation},
-	{0},
-};
 
 int cli_find_account(struct store *store, const char *name, struct account *account, struct error *err)
 {
@@ -51,10 +27,11 @@ static struct store *open_account(const struct invocation *call, struct account 
 
 static int add_account(struct invocation *call, struct error *err)
 {
+	const struct actor actor = cli_actor();
 	auto_store struct store *store = cli_open_store(call, err);
 	char key[KEY_TEXT_SIZE];
 
-	if (!store || account_add(store, call->arguments[0], key, err) < 0)
+	if (!store || account_add(store, &actor, call->arguments[0], NULL, key, err) < 0)
 		return -1;
 	puts(key);
 	return 0;
@@ -88,21 +65,38 @@ static int list_accounts(struct invocation *call, struct error *err)
 	return account_list(store, print_account, NULL, err) < 0 ? -1 : 0;
 }
 
-static int set_account(struct invocation *call, struct error *err)
+/* A command can always make another admin key, so it is not stopped from taking the last one away. */
+static void tell_of_lockout(struct store *store, int64_t admins_before)
 {
+	if (admins_before > 0 && changes_count_admins(store, &(struct error){0}) == 0)
+		fputs("No admin key works any more. To make one: proctor key add ACCOUNT --scope admin\n", stderr);
+}
+
+static int change_account(const struct invocation *call, const struct account_edit *edit, struct error *err)
+{
+	const struct actor actor = cli_actor();
 	struct account account;
 	auto_store struct store *store = open_account(call, &account, err);
+	int64_t admins = store ? changes_count_admins(store, err) : -1;
 
-	if (!store)
+	if (admins < 0 || account_update(store, &actor, account.id, edit, err) < 0)
 		return -1;
+	tell_of_lockout(store, admins);
+	return 0;
+}
+
+static int set_account(struct invocation *call, struct error *err)
+{
+	struct account_edit edit = plan_edit();
+
 	for (int i = 1; i < call->argument_count; i++) {
 		char *value = call->arguments[i], *name = strsep(&value, "=");
 
-		if (option_set(account_options, &account, name, value ? value : "", err) < 0)
+		if (plan_set(&edit, name, value ? value : "", err) < 0)
 			return error_wrap(err, "use KEY=VALUE, with a key that `proctor account show %s` lists",
-					  account.name);
+					  call->arguments[0]);
 	}
-	return account_update(store, &account, err) < 0 ? -1 : 0;
+	return change_account(call, &edit, err);
 }
 
 static int show_account(struct invocation *call, struct error *err)
@@ -113,7 +107,7 @@ static int show_account(struct invocation *call, struct error *err)
 
 	if (!store || billing_standing(store, account.id, &standing, err) < 0)
 		return -1;
-	for (const struct option_spec *spec = account_options; spec->name; spec++) {
+	for (const struct option_spec *spec = plan_options; spec->name; spec++) {
 		const void *value = (const char *)&account + spec->offset;
 
 		if (spec->type == OPTION_FLAG)
@@ -129,17 +123,17 @@ static int show_account(struct invocation *call, struct error *err)
 
 static int credit_account(struct invocation *call, struct error *err)
 {
-	static const struct option_spec amount[] = {{"MICROS", OPTION_NUMBER, .min = -MOST_MICROS, .max = MOST_MICROS},
-						    {0}};
+	const struct actor actor = cli_actor();
+	struct credit credit = {.note = cli_flag(call, "note")};
 	struct account account;
 	struct standing standing;
-	int64_t micros = 0;
 
-	if (option_set(amount, &micros, "MICROS", call->arguments[1], err) < 0)
+	if (plan_read_credit(call->arguments[1], &credit.micros, err) < 0 ||
+	    plan_check_note(bytes_of(credit.note ?: ""), err) < 0)
 		return -1;
 	auto_store struct store *store = open_account(call, &account, err);
 
-	if (!store || billing_credit(store, account.id, micros, cli_flag(call, "note"), err) < 0)
+	if (!store || billing_credit(store, &actor, account.id, &credit, err) < 0)
 		return -1;
 	if (billing_standing(store, account.id, &standing, err) < 0)
 		return error_wrap(err, "the credit is recorded, but the balance cannot be read");
@@ -149,26 +143,25 @@ static int credit_account(struct invocation *call, struct error *err)
 
 static int disable_account(struct invocation *call, struct error *err)
 {
-	struct account account;
-	auto_store struct store *store = open_account(call, &account, err);
+	struct account_edit edit = plan_edit();
 
-	account.disabled = true;
-	return !store || account_update(store, &account, err) < 0 ? -1 : 0;
+	return plan_set(&edit, "disabled", "true", err) < 0 ? -1 : change_account(call, &edit, err);
 }
 
 static int add_key(struct invocation *call, struct error *err)
 {
-	enum scope scope = cli_flag(call, "scope") ? scope_parse(cli_flag(call, "scope")) : SCOPE_FULL;
+	const struct actor actor = cli_actor();
+	struct key key = {.scope = scope_parse(cli_flag(call, "scope") ?: "full")};
 	struct account account = {0};
-	char key[KEY_TEXT_SIZE];
+	char text[KEY_TEXT_SIZE];
 
-	if (scope == SCOPE_NONE)
-		return error_set(err, 0, "--scope is run, full or operator");
+	if (key.scope == SCOPE_NONE)
+		return error_set(err, 0, "--scope is run, full, operator or admin");
 	auto_store struct store *store = open_account(call, &account, err);
 
-	if (!store || key_add(store, account.id, scope, key, err) < 0)
+	if (!store || key_issue(store, &actor, account.id, INT64_MAX, &key, text, err) < 0)
 		return -1;
-	puts(key);
+	puts(text);
 	return 0;
 }
 
@@ -196,9 +189,14 @@ static int list_keys(struct invocation *call, struct error *err)
 
 static int revoke_key(struct invocation *call, struct error *err)
 {
+	const struct actor actor = cli_actor();
 	auto_store struct store *store = cli_open_store(call, err);
+	int64_t admins = store ? changes_count_admins(store, err) : -1;
 
-	return !store || key_revoke(store, call->arguments[0], err) < 0 ? -1 : 0;
+	if (admins < 0 || key_revoke(store, &actor, call->arguments[0], err) < 0)
+		return -1;
+	tell_of_lockout(store, admins);
+	return 0;
 }
 
 const struct command account_commands[] = {
@@ -262,11 +260,11 @@ const struct command key_commands[] = {
 	 "ACCOUNT",
 	 "print a new key\n"
 	 "A `run` key runs and judges code. A `full` key also reads records and changes settings. An `operator` key "
-	 "also reads metrics.\n"
+	 "also reads metrics. An `admin` key also manages every account.\n"
 	 "  sudo proctor key add training --scope run",
 	 1,
 	 1,
-	 {{"scope", "run|full|operator", "what the key may do (default: full)"}},
+	 {{"scope", "run|full|operator|admin", "what the key may do (default: full)"}},
 	 add_key},
 	{"key list",
 	 "[ACCOUNT]",

@@ -4,6 +4,7 @@
 #include "datasets/storage/archive.h"
 #include "fcgi/serve/instance.h"
 
+#include <pwd.h>
 #include <stdio.h>
 
 static const struct command *const command_lists[] = {
@@ -45,6 +46,20 @@ struct store *cli_open_store(const struct invocation *call, struct error *err)
 	if (store && archive_unpack(call->config, store, err) < 0)
 		store_close(&store);
 	return store;
+}
+
+struct actor cli_actor(void)
+{
+	static char name[64];
+	const struct passwd *user = getpwuid(getuid());
+	const char *sudo_user = getenv("SUDO_USER");
+
+	if (user)
+		snprintf(name, sizeof name, "%s", user->pw_name);
+	else
+		snprintf(name, sizeof name, "%u", getuid());
+	return (struct actor){
+		.user = name, .sudo_user = sudo_user && *sudo_user ? sudo_user : NULL, .may_lock_out = true};
 }
 
 const struct command *cli_next_command(const struct command *previous)

@@ -54,6 +54,9 @@ const char *cli_flag(const struct invocation *call, const char *name);
  * service's user from then on, so open the operator's own files first. */
 struct store *cli_open_store(const struct invocation *call, struct error *err);
 
+/* Who runs this process, for the log of changes. Ask before it becomes the service's user. */
+struct actor cli_actor(void);
+
 /* Fails, and says so, when there is no such account. */
 int cli_find_account(struct store *store, const char *name, struct account *account, struct error *err);
 

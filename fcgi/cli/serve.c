@@ -25,11 +25,12 @@ static int add_first_account(const struct supervisor *supervisor, const struct c
 {
 	if (!*config->listen || supervisor->nginx.is_loopback)
 		return 0;
+	const struct actor actor = cli_actor();
 	auto_store struct store *store = store_open(config->instance.state_dir, err);
 	int accounts = store ? account_list(store, ignore_account, NULL, err) : -1;
 
 	if (accounts == 1)
-		return account_add(store, FIRST_ACCOUNT, key, err);
+		return account_add(store, &actor, FIRST_ACCOUNT, NULL, key, err);
 	return accounts < 0 ? -1 : 0;
 }
 

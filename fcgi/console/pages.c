@@ -62,7 +62,7 @@ static void serve(struct request *request)
 
 const struct route *console_route(const char *path)
 {
-	static const struct route route = {.method = "GET", .path = "console", .scope = SCOPE_NONE, .handle = serve};
+	static const struct route route = {"GET", "console", SCOPE_NONE, ROUTE_EMBEDDED, serve};
 
 	return strcmp(path, "/") == 0 || strncmp(path, PREFIX, strlen(PREFIX)) == 0 ? &route : NULL;
 }

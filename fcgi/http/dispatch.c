@@ -5,7 +5,9 @@
 #include "core/base/scope.h"
 #include "fcgi/http/admit.h"
 #include "fcgi/http/cors.h"
+#include "fcgi/http/rate.h"
 #include "fcgi/http/reply.h"
+#include "fcgi/http/threads.h"
 #include "fcgi/metrics/counters.h"
 
 #include <stdio.h>
@@ -84,6 +86,17 @@ static void keep_alive(void *request)
 	reply_keep_alive(request);
 }
 
+/* The turn is taken before the body is read, so that a request above the rate holds no memory. It is awaited after,
+ * since nginx sends no more of a body once a reply has been kept alive. */
+static void handle_in_turn(struct request *request)
+{
+	int64_t turn_us;
+
+	if (rate_take_turn(request, &turn_us) && (!(request->route->flags & ROUTE_BODY) || body_read(request)) &&
+	    rate_await_turn(request, turn_us))
+		request->route->handle(request);
+}
+
 static void dispatch(struct request *request)
 {
 	struct work *work = &request->work;
@@ -99,8 +112,12 @@ static void dispatch(struct request *request)
 	work->waiting = request->route->flags & ROUTE_PATIENT ? keep_alive : NULL;
 	work->context = request;
 	work_open(work);
-	if ((!(request->route->flags & ROUTE_BODY) || body_read(request)) && rate_admit(request))
-		request->route->handle(request);
+	if (!rate_is_for_work(request->route)) {
+		handle_in_turn(request);
+	} else if (threads_enter(work)) {
+		handle_in_turn(request);
+		threads_leave(work);
+	}
 }
 
 void request_serve(struct request *request)

@@ -3,6 +3,7 @@
 #include "fcgi/http/query.h"
 #include "fcgi/http/reply.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #define DEFAULT_LIMIT 50
@@ -32,6 +33,23 @@ bool page_read(struct request *request, const char *prefix, struct page *page)
 	reply_error(request, 400, "bad_query", "limit must be from 1 to %d, and cursor the `next` of an earlier page",
 		    MOST_LIMIT);
 	return false;
+}
+
+bool page_read_numbered(struct request *request, const char *prefix, struct page *page, int64_t *before)
+{
+	if (!page_read(request, prefix, page))
+		return false;
+	*before = page->cursor ? strtoll(page->cursor + strlen(prefix), NULL, 10) : INT64_MAX;
+	return *before > 0 ||
+	       work_deny(&request->work, DENIAL_INVALID, "bad_query", "cursor must be the `next` of an earlier page");
+}
+
+json_object *page_id(const char *prefix, int64_t number)
+{
+	char id[EXECUTION_ID_SIZE];
+
+	snprintf(id, sizeof id, "%s%lld", prefix, (long long)number);
+	return json_word(id);
 }
 
 void page_reply(struct request *request, const struct page *page, const char *name, json_object *list)

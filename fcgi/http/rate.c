@@ -1,74 +1,157 @@
-/* The plan's request rate: a bucket that holds a minute's requests, and refills evenly. */
+#include "fcgi/http/rate.h"
+
 #include "core/base/clock.h"
 #include "core/base/scope.h"
-#include "fcgi/http/admit.h"
 #include "fcgi/http/reply.h"
 
 #include <fcntl.h>
 #include <poll.h>
 
 #define MINUTE_US (60 * SECOND_US)
+/* What a key may ask in a minute besides its work, however low the plan's rate is. An open console needs half. */
+#define LEAST_SPARE_RATE 300
+/* Keys cost nothing, so together they get only as much as this many. */
+#define SPARE_KEYS 4
 
-/* Each account has a slot in a file that all workers share, so that counting takes no database commit. */
+enum lane {
+	LANE_MANAGE,
+	LANE_STOP,
+	LANE_WORK,
+};
+
+/* It holds a minute's requests, and refills evenly. Each is a slot in a file that all workers share, so that counting
+ * takes no database commit. */
 struct bucket {
 	int64_t per_minute; /* under another plan, it starts afresh */
 	int64_t full_at_us;
 };
 
-/* Returns 1 and when the turn is; 0 if more than `most_ahead` requests would be waiting, with this one; or -1. */
-static int take_turn(const struct request *request, int64_t most_ahead, int64_t *turn_us)
+struct slot {
+	const char *file;
+	int64_t index, per_minute;
+};
+
+static enum lane lane_of(const struct route *route)
 {
-	const struct account *account = &request->work.caller.account;
-	char path[CONFIG_PATH_SIZE + 64];
-	struct bucket bucket = {0};
-	struct flock slot = {.l_type = F_WRLCK, .l_start = account->id * (off_t)sizeof bucket, .l_len = sizeof bucket};
-	/* A descriptor of its own, since that is what the lock belongs to. */
-	auto_close int fd =
-		open(config_run_path(request->work.config, "rates", path), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	bool only_looks = strcmp(route->method, "GET") == 0 && !(route->flags & (ROUTE_FOREIGN | ROUTE_FETCHES));
 
-	if (fd < 0 || TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_SETLKW, &slot)) < 0 ||
-	    pread(fd, &bucket, sizeof bucket, slot.l_start) < 0)
-		return -1;
-	int64_t rate = account->max_requests_per_minute, now_us = clock_now_us();
-	int64_t each_us = (MINUTE_US + rate - 1) / rate;
-
-	bucket = (struct bucket){rate, max64(bucket.per_minute == rate ? bucket.full_at_us : 0, now_us) + each_us};
-	*turn_us = bucket.full_at_us - rate * each_us;
-	if (*turn_us - now_us > most_ahead * each_us)
-		return 0;
-	return pwrite(fd, &bucket, sizeof bucket, slot.l_start) == sizeof bucket ? 1 : -1;
+	if (route->flags & ROUTE_STOPS)
+		return LANE_STOP;
+	return only_looks || (route->flags & ROUTE_MANAGES) ? LANE_MANAGE : LANE_WORK;
 }
 
-/* False if the client hangs up. */
-static bool wait_for(struct request *request, int64_t turn_us)
+bool rate_is_for_work(const struct route *route)
 {
-	while (clock_now_us() < turn_us) {
-		reply_keep_alive(request);
-		if (poll(&(struct pollfd){request->fcgi.ipcFd, POLLRDHUP, 0}, 1,
-			 clock_poll_ms(min64(turn_us, clock_now_us() + SECOND_US / 2))) > 0)
-			return false;
-	}
+	return lane_of(route) == LANE_WORK;
+}
+
+static struct slot work_slot(const struct account *account)
+{
+	return (struct slot){"rates", account->id, account->max_requests_per_minute};
+}
+
+static int64_t interval_us(const struct slot *slot)
+{
+	return (MINUTE_US + slot->per_minute - 1) / slot->per_minute;
+}
+
+/* Returns a descriptor of its own, since that is what the slot's lock belongs to; or -1. */
+static int lock_bucket(const struct config *config, const struct slot *slot, struct bucket *bucket)
+{
+	char path[CONFIG_PATH_SIZE + 64];
+	struct flock lock = {
+		.l_type = F_WRLCK, .l_start = slot->index * (off_t)sizeof *bucket, .l_len = sizeof *bucket};
+	auto_close int fd = open(config_run_path(config, slot->file, path), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	*bucket = (struct bucket){0};
+	if (fd < 0 || TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_SETLKW, &lock)) < 0 ||
+	    pread(fd, bucket, sizeof *bucket, lock.l_start) < 0)
+		return -1;
+	if (bucket->per_minute != slot->per_minute)
+		*bucket = (struct bucket){slot->per_minute, 0};
+	return take_fd(&fd);
+}
+
+/* Returns 1 and when the turn is; 0 if more than `most_ahead` requests would be waiting, with this one; or -1. */
+static int take_turn(const struct config *config, const struct slot *slot, int64_t most_ahead, int64_t *turn_us)
+{
+	struct bucket bucket;
+	auto_close int fd = lock_bucket(config, slot, &bucket);
+	int64_t now_us = clock_now_us(), each_us = interval_us(slot);
+
+	if (fd < 0)
+		return -1;
+	bucket.full_at_us = max64(bucket.full_at_us, now_us) + each_us;
+	*turn_us = bucket.full_at_us - slot->per_minute * each_us;
+	if (*turn_us - now_us > most_ahead * each_us)
+		return 0;
+	return pwrite(fd, &bucket, sizeof bucket, slot->index * (off_t)sizeof bucket) == sizeof bucket ? 1 : -1;
+}
+
+struct rate_use rate_use_of(const struct work *work)
+{
+	struct slot slot = work_slot(&work->caller.account);
+	struct bucket bucket;
+	auto_close int fd = lock_bucket(work->config, &slot, &bucket);
+	int64_t full_in_us = fd < 0 ? 0 : max64(0, bucket.full_at_us - clock_now_us()), each_us = interval_us(&slot);
+
+	return (struct rate_use){min64((full_in_us + each_us - 1) / each_us, slot.per_minute), full_in_us};
+}
+
+/* One busy key leaves the others their turns, and no number of `run` keys takes those of a key that can revoke them.
+ * A bucket that cannot be read stops nothing here: a full disk is one more reason to want these routes. */
+static bool take_spare_turn(struct work *work, enum lane lane)
+{
+	const struct caller *caller = &work->caller;
+	int64_t rate = max64(caller->account.max_requests_per_minute, LEAST_SPARE_RATE), turn_us;
+	int64_t group = 2 * caller->account.id + (caller->scope >= SCOPE_FULL);
+	const struct slot slots[] = {
+		{"key-rates", LANE_WORK * caller->key_id + lane, rate},
+		{"spare-rates", LANE_WORK * group + lane, SPARE_KEYS * rate},
+	};
+
+	for (size_t i = 0; i < COUNT(slots); i++)
+		if (take_turn(work->config, &slots[i], 0, &turn_us) == 0)
+			return work_deny(work, DENIAL_TOO_MANY, "rate_limited",
+					 "Besides its work, %s may make %lld such requests a minute",
+					 i ? "an account" : "a key", (long long)slots[i].per_minute);
 	return true;
 }
 
-bool rate_admit(struct request *request)
+bool rate_take_turn(struct request *request, int64_t *turn_us)
 {
+	struct work *work = &request->work;
+	struct slot slot = work_slot(&work->caller.account);
 	bool patient = request->route->flags & ROUTE_PATIENT;
-	int64_t rate = request->work.caller.account.max_requests_per_minute, turn_us = 0;
 
-	if (!rate || request->route->scope == SCOPE_NONE)
+	*turn_us = 0;
+	if (!slot.per_minute || request->route->scope == SCOPE_NONE)
 		return true;
+	if (!rate_is_for_work(request->route))
+		return take_spare_turn(work, lane_of(request->route));
 	/* Each waiting request holds a thread, so one account may have only so many. */
-	int taken = take_turn(request, patient ? (request->work.config->max_waiting + 7) / 8 : 0, &turn_us);
+	int taken = take_turn(work->config, &slot, patient ? (work->config->max_waiting + 7) / 8 : 0, turn_us);
 
-	if (taken > 0 && wait_for(request, turn_us))
+	if (taken > 0)
 		return true;
 	if (taken < 0)
-		return work_deny(&request->work, DENIAL_BUSY, "rate_unavailable",
+		return work_deny(work, DENIAL_BUSY, "rate_unavailable",
 				 "The request rate cannot be checked; try again");
 	if (patient)
-		return work_deny(&request->work, DENIAL_BUSY, "queue_full",
+		return work_deny(work, DENIAL_BUSY, "queue_full",
 				 "Too many requests are waiting for the plan's request rate; try again");
-	return work_deny(&request->work, DENIAL_TOO_MANY, "rate_limited", "The plan allows %lld requests a minute",
-			 (long long)rate);
+	return work_deny(work, DENIAL_TOO_MANY, "rate_limited", "The plan allows %lld requests a minute",
+			 (long long)slot.per_minute);
+}
+
+bool rate_await_turn(struct request *request, int64_t turn_us)
+{
+	while (turn_us && clock_now_us() < turn_us) {
+		reply_keep_alive(request);
+		if (poll(&(struct pollfd){request->fcgi.ipcFd, POLLRDHUP, 0}, 1,
+			 clock_poll_ms(min64(turn_us, clock_now_us() + SECOND_US / 2))) > 0)
+			return work_deny(&request->work, DENIAL_BUSY, "queue_full",
+					 "The client left while it waited for the plan's request rate");
+	}
+	return true;
 }

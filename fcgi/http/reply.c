@@ -105,6 +105,8 @@ static void begin(struct request *request, int status, const char *content_type,
  * being killed with all of them. Refuses the work and returns false if this one has no room. */
 static bool make_room(struct request *request, size_t size)
 {
+	if (request->route && (request->route->flags & ROUTE_EMBEDDED))
+		return true;
 	/* The route often still has what the reply was copied from. */
 	return size <= LARGE_REPLY_BYTES || budget_try(&request->work.held_by_reply, 2 * size) ||
 	       work_deny(&request->work, DENIAL_BUSY, "out_of_memory",

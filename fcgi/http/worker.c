@@ -6,6 +6,7 @@
 #include "core/base/scope.h"
 #include "fcgi/execution/execution.h"
 #include "fcgi/http/dispatch.h"
+#include "fcgi/http/threads.h"
 #include "fcgi/metrics/counters.h"
 
 #include <malloc.h>
@@ -16,8 +17,6 @@
 #include <sys/socket.h>
 
 #define STACK_BYTES (512 * 1024)
-/* Beyond the queue's own bound, for the requests that are being read or refused. */
-#define SPARE_THREADS 512
 #define LINGER_SECONDS 2
 /* Threads that have served a request wait so long for another, since starting one costs a tenth of a request. */
 #define MOST_IDLE_THREADS 32
@@ -89,7 +88,7 @@ static bool start_thread(void)
 /* Threads and memory that have run out come back as requests end. */
 static void keep_accepting(void)
 {
-	while (!worker.idle && worker.active < worker.config->max_waiting * 9 / 8 + SPARE_THREADS && !start_thread())
+	while (!worker.idle && worker.active < threads_most(worker.config) && !start_thread())
 		clock_sleep_us(10 * MS_US);
 }
 

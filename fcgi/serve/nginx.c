@@ -68,7 +68,7 @@ int nginx_configure(const struct nginx *nginx, const struct config *config, cons
 		      "daemon off;\npid nginx.pid;\nerror_log stderr crit;\nworker_processes %lld;\n"
 		      "events { worker_connections %lld; }\nhttp {\naccess_log off;\n",
 		      (long long)(config->cpus + CPUS_PER_WORKER - 1) / CPUS_PER_WORKER,
-		      (long long)min64((int64_t)files.rlim_max, 3 * config->max_waiting + 2048));
+		      (long long)min64((int64_t)files.rlim_max, 5 * config->max_waiting + 4096));
 	/* Large bodies go to disk, beside the state. */
 	snprintf(path, sizeof path, "%s/nginx/", config->instance.state_dir);
 	if (io_remove_tree(path) < 0 || io_make_parents(AT_FDCWD, path, 0700) < 0)

@@ -19,6 +19,7 @@
 static char directory[32], key[KEY_TEXT_SIZE];
 static struct store *store;
 static struct caller caller;
+static const struct actor actor = {.user = "root"};
 static atomic_int admitted, surprises;
 
 static int set_up(void **state)
@@ -28,7 +29,8 @@ static int set_up(void **state)
 	(void)state;
 	memcpy(directory, "/tmp/proctor-unit-XXXXXX", sizeof "/tmp/proctor-unit-XXXXXX");
 	return sodium_init() < 0 || !mkdtemp(directory) || !(store = store_open(directory, &err)) ||
-	       account_add(store, "tenant", key, &err) < 0 || caller_authenticate(store, key, &caller, &err) != 1;
+	       account_add(store, &actor, "tenant", NULL, key, &err) < 0 ||
+	       caller_authenticate(store, key, &caller, &err) != 1;
 }
 
 static int tear_down(void **state)
@@ -38,20 +40,26 @@ static int tear_down(void **state)
 	return io_remove_tree(directory);
 }
 
+static void disable(const struct account_edit *edit, struct account *account)
+{
+	(void)edit;
+	account->disabled = true;
+}
+
 TEST_WITH(a_change_holds_for_the_next_request_of_a_busy_key, set_up, tear_down)
 {
 	struct error err;
 
-	caller.account.disabled = true;
-	assert_int_equal(account_update(store, &caller.account, &err), 1);
+	assert_int_equal(
+		account_update(store, &actor, caller.account.id, &(struct account_edit){.apply = disable}, &err), 0);
 	assert_int_equal(caller_authenticate(store, key, &caller, &err), 1);
 	assert_true(caller.account.disabled);
-	assert_int_equal(account_update_settings(store, caller.account.id, &(struct settings){.max_task_us = 5},
+	assert_int_equal(account_update_settings(store, &actor, caller.account.id, &(struct settings){.max_task_us = 5},
 						 SETTING_MAX_TASK, &err),
-			 1);
+			 0);
 	assert_int_equal(caller_authenticate(store, key, &caller, &err), 1);
 	assert_int_equal(caller.account.settings.max_task_us, 5);
-	assert_int_equal(key_revoke(store, key, &err), 1);
+	assert_int_equal(key_revoke(store, &actor, key, &err), 0);
 	assert_int_equal(caller_authenticate(store, key, &caller, &err), 0);
 }
 

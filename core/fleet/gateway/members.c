@@ -192,13 +192,18 @@ void members_count(struct members *members, const struct error *problem)
 	set_problem(members, problem);
 }
 
-void members_explain(const struct members *members, const struct member *member, struct buffer *text)
+bool members_uses(const struct members *members, const struct member *member)
 {
 	bool placed = !member->offer.cpus;
 
 	for (size_t i = 0; i < ROSTER_POOLS; i++)
 		placed |= members->pools[i].id == member->pool;
-	if (*member->refusal.text || !placed) {
+	return placed && !*member->refusal.text;
+}
+
+void members_explain(const struct members *members, const struct member *member, struct buffer *text)
+{
+	if (!members_uses(members, member)) {
 		buffer_printf(text, "gets no work: %s",
 			      *member->refusal.text ? member->refusal.text : "the fleet has too many kinds of node");
 		return;

@@ -46,5 +46,8 @@ void members_tick(struct members *members);
 /* Works out the roster again. `problem` is why the broker is of no use, or NULL. */
 void members_count(struct members *members, const struct error *problem);
 
+/* Whether it gets work, or would if it were not draining. */
+bool members_uses(const struct members *members, const struct member *member);
+
 /* Appends why the member is not used, or not for all its languages. */
 void members_explain(const struct members *members, const struct member *member, struct buffer *text);

@@ -4,6 +4,7 @@
 #include "core/base/io.h"
 #include "core/base/log.h"
 #include "core/base/scope.h"
+#include "core/fleet/gateway/nodes.h"
 #include "core/fleet/gateway/remote_step.h"
 #include "core/fleet/transport/queue.h"
 #include "core/schedule/lost.h"
@@ -104,6 +105,7 @@ static int publish_roster(struct relay *relay)
 		return 0;
 	memcpy(&relay->published, roster, sizeof *roster);
 	explain_idle_nodes(relay);
+	nodes_publish(relay);
 	/* The scheduler first, so that it knows of whatever a worker is about to ask for. */
 	return message_send(relay->channel_fd, roster, sizeof *roster, NULL) < 0 ? -1
 										 : roster_write(relay->config, roster);
@@ -158,6 +160,7 @@ static void tick(struct relay *relay)
 		next = LIST_NEXT(remote, link);
 		remote_step_tick(relay, remote);
 	}
+	nodes_publish(relay);
 	if (new_lease)
 		relay->lost_count = lost_each(relay->config, ask_about_lost, relay);
 	relay->recount = true;

@@ -43,6 +43,7 @@ struct relay {
 	struct tunnels tunnels;
 	struct members members;
 	struct roster published;
+	uint64_t published_nodes; /* a hash */
 	LIST_HEAD(, remote_step) steps;
 	struct error queue_problem; /* "" while the stream is there */
 	bool is_first;              /* no relay has run before on this state directory */

@@ -7,6 +7,21 @@ operations:
     summary: Show whose key this is
     scope: run
     reply: {fields: {name: string, scope: $Scope, key: string|null}}
+  GET /limits:
+    id: getLimits
+    summary: Show how much of each limit is used
+    description: Only the limits that the account has are listed. A `run` key sees no amounts of money.
+    scope: run
+    reply:
+      fields:
+        limits:
+          - fields:
+              name: {enum: [monthly_executions, monthly_spend_micros, credit_micros, requests_per_minute, storage_bytes]}
+              limit: {is: integer|null, description: "For `credit_micros`, the balance"}
+              used: {is: integer|null, description: With what unfinished work has reserved}
+              reached: {is: boolean, description: Even the least work of its kind would be refused}
+              resets_at: {is: $Time|null, description: When all of it is available again}
+              set_by: {enum: [account, operator], description: Who can raise it}
   GET /keys:
     id: listKeys
     summary: List the account's keys
@@ -27,6 +42,7 @@ operations:
     id: revokeKey
     summary: Revoke a key
     scope: full
+    query: {force: $Force}
     reply: $Key
   GET /settings:
     id: getSettings
@@ -64,7 +80,7 @@ operations:
     query:
       from: {is: string, format: date, description: The first day; by default that of this month}
       to: {is: string, format: date, description: The last day}
-      group_by: {enum: [day, language, key], default: day}
+      group_by: {enum: [day, language, key, account], default: day}
       format: {enum: [json, csv], default: json}
     reply: $Report
     also: [text/csv]
@@ -93,7 +109,7 @@ operations:
             credits: [{fields: {amount_micros: integer, note: string|null, created_at: $Time}}]
 
 schemas:
-  Scope: {enum: [run, full, operator]}
+  Scope: {enum: [run, full, operator, admin]}
   Money: {is: integer|null, description: Millionths of the operator's currency; null without a price or a limit}
   CleanupStatus: {enum: [pending, done, failed], description: "`done` once the sandbox was seen to be gone"}
   PageLimit: {is: integer, minimum: 1, maximum: 1000, default: 50}
@@ -171,4 +187,4 @@ schemas:
       to: string
       group_by: string
       totals: $Usage
-      rows: [{extends: Usage, fields: {"day?": string, "language?": string|null, "key?": string|null}}]
+      rows: [{extends: Usage, fields: {"day?": string, "language?": string|null, "key?": string|null, "account?": string}}]

@@ -5,6 +5,7 @@
 #include "fcgi/episodes/draft.h"
 #include "fcgi/execution/execution.h"
 #include "fcgi/http/query.h"
+#include "fcgi/routes/account/actor.h"
 #include "fcgi/routes/account/origins.h"
 #include "fcgi/routes/account/report.h"
 #include "fcgi/routes/account/routes.h"
@@ -74,6 +75,7 @@ void route_patch_settings(struct request *request)
 	};
 	struct work *work = &request->work;
 	struct account *account = &work->caller.account;
+	const struct actor actor = actor_of(request);
 	struct settings settings = {true, -1, -1};
 	char name[ACCOUNT_NAME_SIZE];
 	struct bytes origins;
@@ -81,7 +83,7 @@ void route_patch_settings(struct request *request)
 	struct error err;
 
 	request_read(request, fields, &settings);
-	if (!allowed_origins_read(request, &origins) || !allowed_origins_save(work, origins))
+	if (!allowed_origins_read(request, &origins) || !allowed_origins_save(work, &actor, origins))
 		return;
 	/* Null takes a limit away, but must not switch episodes back on. */
 	for (unsigned i = 0; fields[i].name; i++)
@@ -89,7 +91,8 @@ void route_patch_settings(struct request *request)
 						    : json_object_object_get_ex(request->body, fields[i].name, NULL))
 			which |= 1U << i;
 	memcpy(name, account->name, sizeof name);
-	if (work_stored(work, account_update_settings(work->store, account->id, &settings, which, &err), &err) &&
+	if (work_stored(work, account_update_settings(work->store, &actor, account->id, &settings, which, &err),
+			&err) &&
 	    work_stored(work, account_find(work->store, name, account, &err), &err))
 		route_settings(request);
 }

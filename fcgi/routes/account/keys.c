@@ -1,4 +1,5 @@
 /* GET account, GET and POST keys, and DELETE keys/ID. A key's id is its prefix. */
+#include "fcgi/routes/account/actor.h"
 #include "fcgi/routes/account/routes.h"
 
 #define MOST_IN_FORCE 100
@@ -70,10 +71,11 @@ static void field_scope(struct validation *validation, json_object *value, void 
 
 	*scope = scope_parse(json_object_get_string(value));
 	if (*scope == SCOPE_NONE || !bytes_equal(json_bytes(value), bytes_of(scope_name(*scope))))
-		validation_report(validation, "enum", value, NULL, "Input should be 'run', 'full' or 'operator'");
+		validation_report(validation, "enum", value, NULL,
+				  "Input should be 'run', 'full', 'operator' or 'admin'");
 }
 
-/* Otherwise a tenant could make itself an operator, or lock one out. */
+/* Otherwise a tenant could make itself an operator or an admin, or lock one out. */
 static bool may_manage(struct request *request, const struct key *key)
 {
 	if (key->scope > request->work.caller.scope)
@@ -89,23 +91,21 @@ void route_create_key(struct request *request)
 		{"scope", field_scope, offsetof(struct key, scope), false},
 		{0},
 	};
+	const struct caller *caller = &request->work.caller;
+	const struct actor actor = actor_of(request);
+	int64_t most = caller->scope == SCOPE_ADMIN ? MOST_LISTED : MOST_IN_FORCE;
 	struct key key = {.scope = SCOPE_FULL};
 	char text[KEY_TEXT_SIZE];
 	struct error err;
 
-	if (!request_read(request, fields, &key) || !may_manage(request, &key))
+	if (!request_read(request, fields, &key) || !may_manage(request, &key) ||
+	    !actor_changed(request, key_issue(request->work.store, &actor, caller->account.id, most, &key, text, &err),
+			   &err))
 		return;
-	int made = key_issue(request->work.store, request->work.caller.account.id, MOST_IN_FORCE, &key, text, &err);
+	json_object *reply = describe(&key);
 
-	if (!made) {
-		reply_error(request, 409, "too_many_keys", "An account has at most %d keys in force; revoke one first",
-			    MOST_IN_FORCE);
-	} else if (work_stored(&request->work, made, &err)) {
-		json_object *reply = describe(&key);
-
-		json_put(reply, "key", json_word(text));
-		reply_json(request, 201, reply);
-	}
+	json_put(reply, "key", json_word(text));
+	reply_json(request, 201, reply);
 }
 
 static bool load_key(struct request *request, struct key *key)
@@ -118,11 +118,12 @@ static bool load_key(struct request *request, struct key *key)
 
 void route_revoke_key(struct request *request)
 {
+	struct actor actor;
 	struct key key;
 	struct error err;
 
-	if (load_key(request, &key) && may_manage(request, &key) &&
-	    work_stored(&request->work, key_revoke(request->work.store, key.prefix, &err), &err) &&
+	if (actor_read(request, &actor) && load_key(request, &key) && may_manage(request, &key) &&
+	    actor_changed(request, key_revoke(request->work.store, &actor, key.prefix, &err), &err) &&
 	    load_key(request, &key))
 		reply_json(request, 200, describe(&key));
 }

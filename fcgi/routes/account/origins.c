@@ -42,12 +42,12 @@ bool allowed_origins_read(struct request *request, struct bytes *words)
 	       (!request->work.validation.arena.failed || work_out_of_memory(&request->work));
 }
 
-bool allowed_origins_save(struct work *work, struct bytes words)
+bool allowed_origins_save(struct work *work, const struct actor *actor, struct bytes words)
 {
 	struct error err;
 
 	return !words.data ||
-	       work_stored(work, origins_replace(work->store, work->caller.account.id, words, &err), &err);
+	       work_stored(work, origins_replace(work->store, actor, work->caller.account.id, words, &err), &err);
 }
 
 bool allowed_origins_put(struct work *work, json_object *reply)

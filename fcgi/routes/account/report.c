@@ -32,7 +32,7 @@ static const struct {
 };
 
 /* Writing it out again catches a 31st of June, and any other spelling. */
-static int read_day(const char *text, const char *name, char day[DAY_TEXT_SIZE], struct error *err)
+int report_read_day(const char *text, const char *name, char day[DAY_TEXT_SIZE], struct error *err)
 {
 	struct tm parts = {0};
 
@@ -49,10 +49,10 @@ int report_query(struct usage_query *query, const char *from, const char *to, co
 	char now[CLOCK_TEXT_SIZE];
 
 	snprintf(query->to, DAY_TEXT_SIZE, "%.10s", clock_format(clock_unix_us(), now));
-	if (to && *to && read_day(to, "to", query->to, err) < 0)
+	if (to && *to && report_read_day(to, "to", query->to, err) < 0)
 		return -1;
 	snprintf(query->from, DAY_TEXT_SIZE, "%.8s01", query->to);
-	if (from && *from && read_day(from, "from", query->from, err) < 0)
+	if (from && *from && report_read_day(from, "from", query->from, err) < 0)
 		return -1;
 	if (strcmp(query->from, query->to) > 0)
 		return error_set(err, 0, "`from` is after `to`");

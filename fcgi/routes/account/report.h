@@ -4,6 +4,9 @@
 #include "datasets/json/json.h"
 #include "store/billing.h"
 
+/* `name` is for the message. */
+int report_read_day(const char *text, const char *name, char day[DAY_TEXT_SIZE], struct error *err);
+
 /* NULL or "" leaves the default: from the first of the month that `to` is in, to today, by day. */
 int report_query(struct usage_query *query, const char *from, const char *to, const char *group_by, struct error *err);
 

@@ -1,4 +1,4 @@
-/* An account's keys, settings, records and bill. */
+/* An account's keys, settings, records and bill, and an admin's routes for all accounts. */
 #pragma once
 
 #include "fcgi/http/reply.h"
@@ -17,3 +17,14 @@ void route_create_key(struct request *request);
 void route_revoke_key(struct request *request);
 void route_callback_secret(struct request *request);
 void route_rotate_callback_secret(struct request *request);
+void route_limits(struct request *request);
+
+void route_accounts(struct request *request);
+void route_create_account(struct request *request);
+void route_named_account(struct request *request);
+void route_patch_account(struct request *request);
+void route_credit(struct request *request);
+void route_for_account(struct request *request);
+void route_changes(struct request *request);
+void route_load(struct request *request);
+void route_service_usage(struct request *request);

@@ -1,6 +1,7 @@
 /* GET callback_secret, and POST callback_secret/rotate. */
 #include "core/base/clock.h"
 #include "fcgi/outbound/signature.h"
+#include "fcgi/routes/account/actor.h"
 #include "fcgi/routes/account/routes.h"
 #include "store/callbacks.h"
 
@@ -42,11 +43,13 @@ void route_rotate_callback_secret(struct request *request)
 {
 	static const struct field fields[] = {{"overlap_seconds", field_overlap, 0, false}, {0}};
 	struct work *work = &request->work;
+	const struct actor actor = actor_of(request);
 	int64_t seconds = DAY_SECONDS;
 	struct error err;
 
 	if ((!request->body || request_read(request, fields, &seconds)) &&
-	    work_stored(work, callback_rotate_secret(work->store, work->caller.account.id, seconds * SECOND_US, &err),
+	    work_stored(work,
+			callback_rotate_secret(work->store, &actor, work->caller.account.id, seconds * SECOND_US, &err),
 			&err))
 		route_callback_secret(request);
 }

@@ -5,6 +5,7 @@
 #include "core/base/clock.h"
 #include "fcgi/execution/execution.h"
 #include "fcgi/http/admit.h"
+#include "fcgi/http/rate.h"
 #include "fcgi/http/reply.h"
 #include "fcgi/routes/mcp/methods.h"
 #include "fcgi/routes/mcp/watch.h"
@@ -34,7 +35,7 @@ static bool renew(struct message *message)
 	execution_new_id(work->id);
 	work->arrived_us = clock_now_us();
 	work->arrived_unix_us = clock_unix_us();
-	if (rate_admit(message->request))
+	if (rate_take_turn(message->request, &(int64_t){0}))
 		return true;
 	work->denial = DENIAL_NONE;
 	return message_fail(message, 200, RPC_INTERNAL, "%s", work->detail);

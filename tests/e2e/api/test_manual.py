@@ -1,7 +1,7 @@
 """Runs the curl examples of the manual, and follows its links.
 
 In a page's `sh` blocks, the commands that mention curl run in order in one shell, so a variable carries over. Whatever
-host they name, they reach a new server, with KEY, $KEY and $PROCTOR_KEY as an operator's key. Each reply must be a
+host they name, they reach a new server, with KEY, $KEY and $PROCTOR_KEY as an admin's key. Each reply must be a
 success, unless a `json` block straight after shows an error. What that block shows must be in the block's replies.
 """
 
@@ -16,7 +16,7 @@ from support.harness import ROOT
 PAGES = ["README.md", "docs/environments.md",
          "docs/api.md", "docs/fusion.md", "docs/guards.md", "docs/judging.md", "docs/sessions.md",
          "docs/streams.md", "docs/trainers.md", "docs/background.md", "docs/judge0.md", "docs/agents.md",
-         "docs/browsers.md", "docs/repositories.md"]
+         "docs/browsers.md", "docs/repositories.md", "docs/accounts.md"]
 EXAMPLE = re.compile(r"^```(?:sh|bash)\n((?s:.*?))^```\n(?:\s*```json\n((?s:.*?))^```)?", re.M)
 FIELD = re.compile(r'"(\w+)":\s*("(?:[^"\\]|\\.)*"|[\w.+-]*)')
 VARIES = re.compile(r"^(id|key|next|version)$|_at$|time|_ms$|_kb$")
@@ -44,7 +44,7 @@ def commands(block):
 def run_examples(text, server, directory):
     """Returns how many examples there were."""
     server.command("account", "add", "reader")
-    key = server.command("key", "add", "reader", "--scope", "operator")
+    key = server.command("key", "add", "reader", "--scope", "admin")
     examples = [("".join(command for command in commands(block) if re.search(r"\bcurl ", command)), shown)
                 for block, shown in EXAMPLE.findall(text) if re.search(r"\bcurl ", block)]
     script = "".join(f"OUT=example{index}\n{code}" for index, (code, _) in enumerate(examples))

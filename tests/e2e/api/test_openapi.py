@@ -42,7 +42,8 @@ class Checker:
         for start in range(0, len(candidates), 12):
             added = set(candidates[start:start + 12]) - set(part)
             part.update(dict.fromkeys(added))
-            reply = self.client.request(method, path[1:], json=body, timeout=120)
+            unique = {"name": f"probe{start}"} if name == "POST /accounts" else {}
+            reply = self.client.request(method, path[1:], json={**body, **unique}, timeout=120)
             assert reply.ok, reply.text
             found |= set(part) - set(re.findall(r"(\w+) was ignored", reply.headers.get("X-Warning", "")))
             for key in added:
@@ -71,7 +72,7 @@ class Checker:
 def check():
     with Server(**PRICES) as server:
         server.command("account", "credit", "local", "5000000")
-        yield Checker(Client(server.url, server.command("key", "add", "local", "--scope", "operator")))
+        yield Checker(Client(server.url, server.command("key", "add", "local", "--scope", "admin")))
 
 
 def test_the_document_has_every_route_with_its_scope_and_no_other(check):
@@ -137,6 +138,7 @@ def test_the_document_has_the_fields_that_each_route_reads_and_no_other(check):
     in_tables = set(re.findall(r'[{(]"(\w+)",\s+field_', source))
     session, read, listed = check("POST /sessions")["id"], defaultdict(set), {}
     check("PUT /datasets/{name}/problems/{id}", "tasks", "a", body=TASK)
+    check("POST /accounts", body={"name": "probe"})
     # An episode reads `language` only where the challenge has `languages`.
     check("PUT /challenges/{name}", "double",
           body={**check.examples("PUT /challenges/{name}")[0], "languages": ["python"]})
@@ -226,6 +228,15 @@ def run_judge0(check):
         check(method + " /judge0/submissions/{token}", done["token"])
 
 
+def run_admin(check):
+    name = check("POST /accounts")["name"]
+    check("DELETE /accounts/{name}/keys/{id}", name, check("POST /accounts/{name}/keys", name)["id"])
+    for operation in sorted(set(check.operations) - check.succeeded, reverse=True):
+        if "/accounts/" in operation:
+            check(operation, name)
+    check("GET /service/usage", params={"group_by": "account"})
+
+
 def test_every_operation_answers_as_the_document_says(check):
     run_programs(check)
     run_episodes(check)
@@ -236,6 +247,7 @@ def test_every_operation_answers_as_the_document_says(check):
         check(method + " /environments/{name}", "numbers")
         check("GET /environments")
     run_judge0(check)
+    run_admin(check)
     check("DELETE /keys/{id}", check("POST /keys")["id"])
     for query in ({"group_by": "language"}, {"group_by": "key"}, {"format": "csv"}):
         check("GET /usage", params=query)

@@ -56,7 +56,7 @@ def test_help_the_manual_and_completion_agree(manual, command):
 @pytest.mark.parametrize("shell", SHELLS)
 @pytest.mark.parametrize("line, expected", [
     ("acc", "account"), ("--state-dir /x key r", "revoke"), ("serve --li", "--listen"),
-    ("key add a --scope ", "full operator run"), ("serve --set allow_l", "allow_local="),
+    ("key add a --scope ", "admin full operator run"), ("serve --set allow_l", "allow_local="),
     ("runtime install c go_", "go_test"), ("completion bash x", ""), ("nonsense words -- x", "")])
 def test_completion(tmp_path, shell, line, expected):
     environment = {"PATH": f"{os.path.dirname(PROCTOR)}:/usr/bin:/bin", "HOME": str(tmp_path)}

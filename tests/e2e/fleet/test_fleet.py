@@ -54,6 +54,20 @@ def test_jobs_run_on_the_nodes_which_hold_no_database(fleet, server):
     assert status_field(*server.pids("relay"), "Uid")[0] != "0"
 
 
+def test_an_admin_sees_each_node_and_what_runs_on_it(fleet, server):
+    admin = Client(server.url, server.command("key", "add", tenant(server).name, "--scope", "admin"))
+
+    def nodes():
+        return admin.get("service/load").json()["fleet"]["nodes"]
+
+    assert [(node["name"], node["state"], node["cpus"]) for node in nodes()] == sorted(
+        (node.name, "working", 1) for node in fleet.nodes)
+    with admin.post("execute/stream", {"code": SLEEP, "timeout": 250}, stream=True):
+        wait_until(lambda: sorted(node["running"] for node in nodes()) == [0, 1], "a node to run it")
+        assert admin.get("service/load").json()["cpus"] == 2
+    wait_until(lambda: not any(node["running"] for node in nodes()), "it to end")
+
+
 def test_health_metrics_and_languages_describe_the_fleet(server):
     operator = Client(server.url, server.command("key", "add", tenant(server).name, "--scope", "operator"))
     assert {'proctor_fleet_nodes{state="working"} 2', "proctor_fleet_cpus 2", "proctor_fleet_broker_connected 1",
