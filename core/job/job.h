@@ -87,6 +87,7 @@ struct job {
 	 * this end is closed. The clock does not count sleep while something sent is unread. Such a job is never tried
 	 * again. In a fleet nothing goes the other way. */
 	const int *caller_fd;
+	bool keeps_order; /* its live output comes in the order of its writes, and a change of stream costs it a wait */
 	bool begins_with_guard; /* its code first imports proctor_guard, and no file of its own could shadow a module */
 };
 

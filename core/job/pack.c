@@ -113,6 +113,7 @@ static int describe_streams(const struct packing *packing, struct step_spec *spe
 			spec->blobs[i] = blob_as_lent(job->loans[i].blob);
 	spec->output_bytes = job->output_bytes;
 	spec->spills = job->hold_bytes > 0 && !job->language->build_in_run && !packing->claim->in_session;
+	spec->ordered = packing->unbuffered && job->keeps_order;
 	spec->link_to_caller = job->caller_fd != NULL;
 	return 0;
 }

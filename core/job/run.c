@@ -259,6 +259,8 @@ static int take_result(struct driver *driver, const struct answer *answer, struc
 			return error_set(err, errno, "read the program's output");
 		if (progress->phase == PHASE_RUN)
 			notice_full_heap(driver->jobs[answer->tag].language, step);
+		if (driver->hooks->output && fds->at[RESULT_FD_TURNS] >= 0)
+			tap_finish(&driver->tap, result, fds->at[RESULT_FD_TURNS]);
 	}
 	if (progress->phase == PHASE_COMPILE)
 		progress->artefact_fd = take_fd(&fds->at[RESULT_FD_FILES]);
@@ -413,7 +415,7 @@ void claim_run(struct claim *claim, const struct job *jobs, struct result *resul
 	       const struct run_hooks *hooks)
 {
 	auto_free struct progress *progress = calloc(count + 1, sizeof *progress);
-	struct driver driver = {claim, jobs, results, progress, hooks, .count = count, .tap = {hooks, -1, false}};
+	struct driver driver = {claim, jobs, results, progress, hooks, .count = count, .tap = {.hooks = hooks, .fd = -1}};
 
 	for (size_t i = 0; i < count; i++) {
 		results[i] = (struct result){.build_in_run = jobs[i].language->build_in_run && job_compiles(&jobs[i])};

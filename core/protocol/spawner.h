@@ -49,6 +49,7 @@ struct lent_blob {
 struct step_spec {
 	uint32_t language, start, collect, isolation;
 	uint32_t gpu;      /* 0 for none. A client asks with any other number; the scheduler says which, from 1. */
+	uint32_t ordered;  /* the tap and RESULT_FD_TURNS give the order of the writes to the two outputs */
 	uint64_t revision; /* of the toolchain: when it changes, so may what the root has to show */
 	int64_t account;
 	int64_t time_us, memory_bytes;
@@ -141,6 +142,8 @@ enum {
 	RESULT_FD_ERR,
 	RESULT_FD_FILES,
 	RESULT_FD_SAVED, /* the files of a session whose sandbox had to end; the next one's STEP_FD_ARTEFACT */
+	/* Of ordered output: a uint32_t for each turn, which is how long its stream then was. The first is stdout's. */
+	RESULT_FD_TURNS,
 };
 
 enum order_kind {

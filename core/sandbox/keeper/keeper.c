@@ -61,7 +61,8 @@ static int hand_over(struct keeper *keeper, int parcel_fd, int64_t input_bytes, 
 	    dialogue_open(&keeper->dialogue, take_fd(&step->at[STEP_FD_LINK]), box,
 			  min64(keeper->streams.limits[1], JOB_MOST_OUTPUT_BYTES), &theirs, err) < 0)
 		return -1;
-	if (streams_open(&keeper->streams, parcel_fd, box, &theirs, err) < 0)
+	if (streams_open(&keeper->streams, parcel_fd, box, &theirs, err) < 0 ||
+	    (keeper->spec.ordered && streams_keep_order(&keeper->streams, &theirs, err) < 0))
 		return -1;
 	if (keeper->spec.link_to_caller)
 		keeper->caller_fd = fcntl(step->at[STEP_FD_LINK], F_DUPFD_CLOEXEC, 0);
@@ -140,6 +141,7 @@ static void begin_step(struct keeper *keeper, const struct host *host, const str
 	keeper->streams = (struct streams){.pipes = {-1, -1, -1},
 					   .files = {-1, -1, -1},
 					   .tap_fd = -1,
+					   .turns_fd = -1,
 					   .limits = {0, max64(output_bytes, plan->spec.output_bytes), output_bytes}};
 	keeper->report = report_unmeasured(STEP_NOT_RUN);
 	keeper->outputs = FDS_NONE;
@@ -167,6 +169,7 @@ static bool run_step(struct keeper *keeper, struct box_plan *plan, struct fds *s
 		fds_close(&keeper->outputs);
 		keeper->outputs.at[RESULT_FD_SAVED] = saved_fd;
 	}
+	gate_close(&keeper->streams.gate, keeper->streams.pipes);
 	close_fd(&keeper->caller_fd);
 	dialogue_close(&keeper->dialogue, false);
 	bool kept = can_keep_box(keeper);

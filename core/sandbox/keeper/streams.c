@@ -10,6 +10,8 @@
 
 /* A write that takes longer has waited for the disk. */
 #define STALL_US (10 * MS_US)
+/* After so many changes of stream the order is let go, since its record costs memory that no job is charged for. */
+#define MOST_TURNS 1000000
 
 static int feed(struct streams *streams)
 {
@@ -26,6 +28,28 @@ static int feed(struct streams *streams)
 	return 0;
 }
 
+/* The stream whose turn this is, counting from 0. */
+static int stream_of(uint32_t turn)
+{
+	return 1 + (int)(turn % 2);
+}
+
+static int end_turn(struct streams *streams)
+{
+	uint32_t end = (uint32_t)streams->moved[stream_of(streams->turns++)];
+
+	return io_write_all(streams->turns_fd, &end, sizeof end);
+}
+
+/* Bytes have come from this stream. */
+static int note_turn(struct streams *streams, int index)
+{
+	if (streams->turns_fd < 0 || streams->turns == MOST_TURNS)
+		return 0;
+	gate_note_output(&streams->gate);
+	return index == stream_of(streams->turns) ? 0 : end_turn(streams);
+}
+
 static int drain(struct streams *streams, int index)
 {
 	if (streams->files[index] < 0 && (streams->files[index] = io_memfd("output")) < 0)
@@ -37,6 +61,8 @@ static int drain(struct streams *streams, int index)
 
 	if (moved < 0)
 		return errno == EAGAIN ? 0 : -1;
+	if (moved && note_turn(streams, index) < 0)
+		return -1;
 	if (streams->spilled && clock_now_us() - began_us > STALL_US)
 		streams->stalled_us += clock_now_us() - began_us;
 	if (streams->moved[index] <= streams->limits[index])
@@ -46,11 +72,29 @@ static int drain(struct streams *streams, int index)
 	return ftruncate(streams->files[index], streams->limits[index]);
 }
 
+/* How much of a stream the tap may have next: with ordered output, nothing out of turn. */
+static size_t tap_allowance(struct streams *streams, int index)
+{
+	for (; streams->tapped_turns < streams->turns; streams->tapped_turns++) {
+		int stream = stream_of(streams->tapped_turns);
+		uint32_t end = 0;
+
+		(void)!pread(streams->turns_fd, &end, sizeof end, (off_t)(streams->tapped_turns * sizeof end));
+		if (streams->tapped[stream] < end)
+			return stream == index ? (size_t)min64(end - streams->tapped[index], TAP_MESSAGE_BYTES) : 0;
+	}
+	return TAP_MESSAGE_BYTES;
+}
+
 /* A tap that fails loses nothing, since the result has all of the output. */
 static void feed_tap(struct streams *streams, int index)
 {
 	char message[1 + TAP_MESSAGE_BYTES];
-	ssize_t size = pread(streams->files[index], message + 1, TAP_MESSAGE_BYTES, streams->tapped[index]);
+	size_t allowed = tap_allowance(streams, index);
+
+	if (!allowed)
+		return;
+	ssize_t size = pread(streams->files[index], message + 1, allowed, streams->tapped[index]);
 
 	message[0] = (char)index;
 	if (size > 0 && send(streams->tap_fd, message, (size_t)size + 1, MSG_DONTWAIT | MSG_NOSIGNAL) > 0)
@@ -112,10 +156,43 @@ int streams_open(struct streams *streams, int input_fd, const struct box *box, s
 	return streams->pipes[0] >= 0 && feed(streams) < 0 ? error_set(err, errno, "write the program's input") : 0;
 }
 
+int streams_keep_order(struct streams *streams, const struct fds *theirs, struct error *err)
+{
+	streams->turns_fd = io_memfd("turns");
+	if (streams->turns_fd < 0 || gate_open(&streams->gate, streams->pipes, theirs->at) < 0)
+		return error_set(err, errno, "keep the order of the program's output");
+	return 0;
+}
+
+int64_t streams_due_us(const struct streams *streams)
+{
+	return streams->gate.shut ? streams->gate.due_us : INT64_MAX;
+}
+
+/* If another thread's write gets in the way, the knock or the deadline still stands, and brings us here again. */
+static int tend_gate(struct streams *streams, bool is_knocking)
+{
+	struct gate *gate = &streams->gate;
+
+	if (streams->overflowed || streams->turns == MOST_TURNS)
+		gate_close(gate, streams->pipes);
+	if (!gate->shut || (!is_knocking && clock_now_us() < gate->due_us))
+		return 0;
+	streams->was_knocked |= is_knocking;
+	if (drain(streams, 3 - gate->shut) < 0)
+		return -1;
+	if (!streams->overflowed)
+		gate_change(gate, streams->pipes);
+	return 0;
+}
+
 void streams_watch(const struct streams *streams, struct pollfd watched[STREAM_WATCHED])
 {
 	for (int i = 0; i < STREAM_COUNT; i++)
 		watched[i] = (struct pollfd){streams->pipes[i], i == 0 ? POLLOUT : POLLIN, 0};
+	if (streams->gate.shut)
+		watched[streams->gate.shut].fd = -1;
+	watched[STREAM_COUNT + 1] = (struct pollfd){streams->gate.shut ? streams->gate.knock_fd : -1, POLLIN, 0};
 	watched[STREAM_COUNT] =
 		(struct pollfd){awaits_tap(streams, 1) || awaits_tap(streams, 2) ? streams->tap_fd : -1, POLLOUT, 0};
 }
@@ -132,6 +209,8 @@ int streams_pump(struct streams *streams, const struct pollfd watched[STREAM_WAT
 		if (awaits_tap(streams, i))
 			feed_tap(streams, i);
 	}
+	if (tend_gate(streams, watched[STREAM_COUNT + 1].revents) < 0)
+		return error_set(err, errno, "read the program's output");
 	return 0;
 }
 
@@ -140,6 +219,7 @@ int streams_finish(struct streams *streams, struct fds *result, struct error *er
 	struct pollfd watched[STREAM_WATCHED];
 
 	close_fd(&streams->pipes[0]);
+	gate_close(&streams->gate, streams->pipes);
 	do {
 		streams_watch(streams, watched);
 		if (poll(watched, STREAM_COUNT, 0) < 0)
@@ -152,5 +232,8 @@ int streams_finish(struct streams *streams, struct fds *result, struct error *er
 			return error_set(err, errno, "seal the program's output");
 		result->at[RESULT_FD_OUT + i - 1] = take_fd(&streams->files[i]);
 	}
+	if (streams->turns_fd >= 0 && (end_turn(streams) < 0 || io_seal(streams->turns_fd) < 0))
+		return error_set(err, errno, "seal the order of the program's output");
+	result->at[RESULT_FD_TURNS] = take_fd(&streams->turns_fd);
 	return 0;
 }

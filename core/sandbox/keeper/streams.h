@@ -2,11 +2,12 @@
 #pragma once
 
 #include "core/sandbox/box/box.h"
+#include "core/sandbox/keeper/gate.h"
 
 #include <poll.h>
 
 #define STREAM_COUNT 3
-#define STREAM_WATCHED (STREAM_COUNT + 1) /* and the tap */
+#define STREAM_WATCHED (STREAM_COUNT + 2) /* and the tap, and the gate's knocks */
 
 struct streams {
 	int pipes[STREAM_COUNT]; /* -1 once finished */
@@ -16,6 +17,11 @@ struct streams {
 	int64_t input_bytes, limits[STREAM_COUNT]; /* of each output */
 	int64_t stalled_us; /* for which the disk has held up the output, since this was last cleared */
 	bool overflowed, spilled;
+	/* For ordered output. */
+	struct gate gate;
+	int turns_fd;                 /* see RESULT_FD_TURNS; -1 if the order is not kept */
+	uint32_t turns, tapped_turns; /* that have ended */
+	bool was_knocked;             /* the program has waited for the gate, since this was last cleared */
 };
 
 /* Returns a read-only regular file with the first `size` bytes of `input_fd`. It costs the sandbox no memory. */
@@ -26,6 +32,12 @@ void streams_spill(struct streams *streams, int spill_fd);
 
 /* Puts the program's ends in the first three positions of *theirs, except where one is already. Borrows input_fd. */
 int streams_open(struct streams *streams, int input_fd, const struct box *box, struct fds *theirs, struct error *err);
+
+/* After streams_open(), and before the program starts: keeps the order of its writes to the two outputs. */
+int streams_keep_order(struct streams *streams, const struct fds *theirs, struct error *err);
+
+/* When streams_pump() has to be called even without an event. */
+int64_t streams_due_us(const struct streams *streams);
 
 /* Starts a step's output from nothing. Takes over `tap_fd`, which may be -1. */
 void streams_set_tap(struct streams *streams, int tap_fd);

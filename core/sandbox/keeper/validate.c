@@ -45,6 +45,9 @@ int validate_step(const struct config *config, struct step_spec *spec, struct fd
 	spec->time_us = max64(0, min64(spec->time_us, 4 * config->max_timeout_seconds * SECOND_US + 600 * SECOND_US));
 	spec->memory_bytes = max64(LEAST_MEMORY_BYTES, min64(spec->memory_bytes, most_memory_mb * MIB));
 	spec->spills = spec->spills && !spec->session_bytes;
+	/* gVisor would cut a write short that met a pipe while it was being shut. */
+	spec->ordered = spec->ordered && spec->isolation == ISOLATION_NAMESPACES && spec->link_role == LINK_SOCKET &&
+			!spec->session_bytes && !spec->spills;
 	spec->output_bytes =
 		max64(0, min64(spec->output_bytes, spec->spills ? JOB_MOST_SPILLED_BYTES : JOB_MOST_OUTPUT_BYTES));
 	if (spec->session_bytes) {

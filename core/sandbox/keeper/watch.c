@@ -69,10 +69,11 @@ static void report_usage(struct keeper *keeper)
 static void credit_pipe_waits(struct keeper *keeper, bool always_look)
 {
 	int64_t moved = keeper->streams.moved[0] + keeper->streams.moved[1] + keeper->streams.moved[2];
-	bool was_needed = moved - keeper->moved_bytes >= PIPE_BUF;
+	bool was_needed = moved - keeper->moved_bytes >= PIPE_BUF, was_knocked = keeper->streams.was_knocked;
 
-	if (was_needed || always_look)
-		meter_credit_own_wait(&keeper->meter, was_needed && moved >= PIPE_BYTES);
+	if (was_needed || was_knocked || always_look)
+		meter_credit_own_wait(&keeper->meter, was_knocked || (was_needed && moved >= PIPE_BYTES));
+	keeper->streams.was_knocked = false;
 	keeper->moved_bytes = moved;
 	meter_credit(&keeper->meter, keeper->streams.stalled_us);
 	keeper->streams.stalled_us = 0;
@@ -238,7 +239,7 @@ int watch_until_end(struct keeper *keeper, struct error *err)
 			[WATCH_CONTROL] = {keeper->control_fd, POLLIN, 0},
 			[WATCH_PARTNER] = {keeper->dialogue.socket_fd, POLLIN, 0},
 		};
-		int64_t wake_us = min64(keeper->next_tick_us, keeper->meter.next_probe_us);
+		int64_t wake_us = min64(min64(keeper->next_tick_us, keeper->meter.next_probe_us), streams_due_us(&keeper->streams));
 
 		streams_watch(&keeper->streams, watched);
 		if (poll(watched, WATCH_COUNT, clock_poll_ms(wake_us)) < 0 && errno != EINTR)

@@ -37,7 +37,16 @@ operations:
       Server-sent events: `stdout` and `stderr`, each `{"text"}`, as output appears, and then one `result`, which is
       the reply of `execute`. Hanging up stops the program.
     scope: run
-    body: $ExecuteRequest
+    body:
+      extends: ExecuteRequest
+      fields:
+        ordered?:
+          is: boolean
+          default: false
+          description: >
+            The events come in the order of the program's writes, however quickly it changes between the two
+            streams. Each change costs it a short wait. It has no effect under gVisor.
+      examples: [{code: "import sys\nprint('out')\nprint('err', file=sys.stderr)", ordered: true}]
     reply: string
     reply_type: text/event-stream
   GET /languages:

@@ -11,6 +11,11 @@
 #define COMMENT_EVERY_US (5 * SECOND_US)
 #define EVENT_BYTES 16384
 
+static const struct field fields[] = {
+	{"ordered", field_boolean, offsetof(struct job, keeps_order), false},
+	{0},
+};
+
 struct channel {
 	const char *name;
 	struct buffer held; /* the start of a character whose end has not come */
@@ -89,6 +94,7 @@ void route_execute_stream(struct request *request)
 	struct execution execution;
 	struct result result;
 
+	fields_read(&request->work.validation, request->body, fields, &job);
 	if (!execute_read(&request->work.validation, request->body, &job) ||
 	    !work_use_environment(&request->work, job.environment, job.language) ||
 	    !execution_begin(&execution, &request->work, job.language))

@@ -8,7 +8,7 @@ import pytest
 
 from support.harness import in_parallel, wait_until
 from support.host import status_field
-from support.interview_tools import LANGUAGES, events, gather, programs, stream
+from support.interview_tools import LANGUAGES, events, gather, joined, programs, stream, turns
 from support.language_programs import PROGRAMS
 
 # No newline and no flush, then a sleep that outlasts the client's patience.
@@ -20,6 +20,15 @@ SPEAK_AND_SLEEP = programs(
     c='printf("hi"); sleep(250);',
     cpp='std::cout << "hi"; sleep(250);',
     go='fmt.Print("hi"); time.Sleep(250 * time.Second)',
+)
+ALTERNATE = programs(
+    python='import sys\nfor _ in range(300): print("o"); print("e", file=sys.stderr)',
+    nodejs='for (let n = 0; n < 300; n++) { console.log("o"); console.error("e"); } process.exit(1)',
+    bash="for _ in {1..300}; do echo o; echo e >/dev/stderr; done",
+    java='for (int n = 0; n < 300; n++) { System.out.println("o"); System.err.println("e"); }',
+    c='for (int n = 0; n < 300; n++) { puts("o"); fputs("e\\n", stderr); }',
+    cpp='for (int n = 0; n < 300; n++) { std::cout << "o\\n"; std::cerr << "e\\n"; }',
+    go='for n := 0; n < 300; n++ { fmt.Println("o"); println("e") }; time.Sleep(0)',
 )
 
 
@@ -106,3 +115,43 @@ def test_fifty_streams_run_at_once_beside_other_work(start_server):
     assert [gather(each, f"{n}\n")["stdout"] for n, each in enumerate(streams)] == [f"{n}\ndone\n" for n in range(50)]
     server.wait_until_idle()
     assert {(each["status"], each["cleanup_status"]) for each in server.records()} == {("completed", "done")}
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_an_ordered_stream_has_quick_alternating_writes_in_their_order(server, language):
+    assert turns(server, ALTERNATE[language], language=language) == [("stdout", "o\n"), ("stderr", "e\n")] * 300
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_order_holds_for_writes_of_any_size_and_manner_and_a_reader_that_lags(server, seed):
+    chooser = random.Random(seed)
+    writes = [(chooser.choice([1, 2]), chooser.choice([1, 7, 4096, 8192, 70_000, 200_000]),
+               chooser.choice(["plain"] * 5 + ["reopened", "polled", "spliced", "late"])) for _ in range(120)]
+    code = f"""
+import os, select, time
+for fd, size, manner in {writes}:
+    if manner == "polled": select.select([], [fd], [])
+    if manner == "late": time.sleep(0.003)
+    if manner == "spliced":
+        source, done = os.memfd_create(""), 0
+        os.write(source, b"x" * size)
+        while done < size: done += os.sendfile(fd, source, done, size)
+    else:
+        os.write(os.open(f"/dev/fd/{{fd}}", os.O_WRONLY) if manner == "reopened" else fd, b"x" * size)
+os.abort()
+"""
+    reply = stream(server, code, ordered=True, timeout=60)
+    server.wait_until_idle()
+    expected = joined((("stdout", "stderr")[fd - 1], {"text": "x" * size}) for fd, size, _ in writes)
+    assert joined(list(events(reply))[:-1]) == expected
+
+
+def test_an_ordered_stream_loses_nothing_to_concurrent_writers_or_limits(server):
+    both = gather(events(stream(server, "seq 200000 & seq 200000 >&2; wait", language="bash", ordered=True)))
+    assert both["stdout"] == both["stderr"] == "".join(f"{n + 1}\n" for n in range(200_000))
+    flood = gather(events(stream(server, "echo first; yes >&2", language="bash", ordered=True, timeout=60)))
+    assert (flood["reason"], flood["stdout"], len(flood["stderr"])) == ("output_limit", "first\n", 16 << 20)
+    late = gather(events(stream(server, "echo a; echo b >&2; sleep 100", language="bash", ordered=True, timeout=0.5)))
+    assert (late["status"], late["stdout"], late["stderr"]) == ("timeout", "a\n", "b\n")
+    assert server.output("import signal; print(signal.pthread_sigmask(signal.SIG_BLOCK, []))") == "set()\n"
+    assert stream(server, "", ordered="sometimes").status_code == 422

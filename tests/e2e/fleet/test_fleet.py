@@ -15,7 +15,7 @@ from support.episode_tools import NAP, attempt, column, doubling, finished, naps
 from support.fleet import Fleet, wait_for_nodes
 from support.harness import ROOT, Client, b64, in_parallel, wait_until
 from support.host import read_proc, status_field
-from support.interview_tools import Session, events, gather, stream
+from support.interview_tools import Session, events, gather, stream, turns
 from support.judging import judge, verdicts
 
 PYTHONS = ("python", "python-restricted", "bash")
@@ -185,6 +185,8 @@ def test_a_stream_arrives_as_it_is_written_and_hanging_up_stops_it(server):
         ("cancelled", "done")], "the job to be cancelled")
     flood = "import os, time\nfor n in range(300): os.write(1 + n % 2, b'%9d' % n * 1000); time.sleep(0.001)"
     assert len(gather(events(stream(client, flood, timeout=60)))["stdout"]) == 150 * 9000
+    hasty = "import os\nfor n in range(2000): os.write(1 + n % 2, b'%9d' % n * 50)"
+    assert turns(client, hasty) == [(("stdout", "stderr")[n % 2], f"{n:9}" * 50) for n in range(2000)]
 
 
 def test_a_session_stays_on_its_node_and_keeps_its_files_through_limits_and_forks(server):

@@ -79,7 +79,7 @@ def test_every_route_runs_there(server):
         "execute": lambda: client.execute(TELL)["stdout"] == "True\n",
         "batch": lambda: client.call("execute/batch", {"executions": [{"code": TELL}]})["results"][0][
             "stdout"] == "True\n",
-        "stream": lambda: gather(events(stream(client, TELL)))["stdout"] == "True\n",
+        "stream": lambda: gather(events(stream(client, TELL, ordered=True)))["stdout"] == "True\n",
         "checker": lambda: verdicts(judge(client, TELL, [{"stdin": "", "expected": "True\n"}], checker=checker)) == [
             "accepted"],
         "linked pair": lambda: [(case["verdict"], case["guard"]) for case in judge(

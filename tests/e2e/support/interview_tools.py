@@ -1,5 +1,6 @@
 """The eight interview languages, and clients for streams and sessions."""
 
+import itertools
 import json
 
 from support.harness import SLOWNESS
@@ -49,6 +50,19 @@ def gather(remaining, stdout=""):
     assert last == "result" and {name for name, _ in output} <= set(texts)
     assert (stdout + texts["stdout"], texts["stderr"]) == (result["stdout"], result["stderr"])
     return result
+
+
+def joined(output):
+    """(name, text) for each run of events of one name."""
+    return [(name, "".join(data["text"] for _, data in run))
+            for name, run in itertools.groupby(output, lambda event: event[0])]
+
+
+def turns(client, code, **fields):
+    """The output of an ordered stream, by turns."""
+    received = list(events(stream(client, code, ordered=True, timeout=60, **fields)))
+    gather(received)
+    return joined(received[:-1])
 
 
 class Session:
