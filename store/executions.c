@@ -149,15 +149,14 @@ static void list_record(sqlite3_stmt *row, void *context)
 	listing->each(&record, listing->context);
 }
 
-int execution_list(struct store *store, int64_t account, const char *cursor, int64_t limit, execution_fn *each,
-		   void *context, struct error *err)
+int execution_list(struct sql *sql, int64_t account, const char *before, int64_t skipped, int64_t limit,
+		   execution_fn *each, void *context, struct error *err)
 {
-	/* "~" sorts after every id. */
-	return store_query(store,
-			   "SELECT " COLUMNS " FROM executions INDEXED BY executions_by_account WHERE account = ? AND "
-			   "id < ? ORDER BY id DESC LIMIT ?",
-			   SQL_VALUES(sql_int(account), sql_text(cursor ? cursor : "~"), sql_int(limit)), list_record,
-			   &(struct listing){each, context}, err);
+	return sql_run(sql,
+		       "SELECT " COLUMNS " FROM executions INDEXED BY executions_by_account WHERE account = ? AND "
+		       "id < ? ORDER BY id DESC LIMIT ? OFFSET ?",
+		       SQL_VALUES(sql_int(account), sql_text(before), sql_int(limit), sql_int(skipped)), list_record,
+		       &(struct listing){each, context}, err);
 }
 
 int execution_get(struct store *store, int64_t account, const char *id, execution_fn *each, void *context,

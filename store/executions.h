@@ -8,6 +8,7 @@
 
 #define EXECUTION_ID_SIZE 32
 #define EXECUTION_ID_PREFIX "exec_"
+#define EXECUTION_ID_END "~" /* sorts after every id */
 
 /* What a record is about, which is written at its start. Each may be NULL. */
 struct subject {
@@ -63,9 +64,11 @@ int execution_finish(struct store *store, const struct execution_record *record,
 int execution_insert(struct sql *sql, const struct execution_record *record, struct error *err);
 int execution_update(struct sql *sql, const struct execution_record *record, struct error *err);
 
-/* Newest first, starting after the id `cursor` (or NULL). These return the number of records, or -1. */
-int execution_list(struct store *store, int64_t account, const char *cursor, int64_t limit, execution_fn *each,
-		   void *context, struct error *err);
+/* For store/ only: newest first, of those with an id before that one, passing over the first `skipped`. */
+int execution_list(struct sql *sql, int64_t account, const char *before, int64_t skipped, int64_t limit,
+		   execution_fn *each, void *context, struct error *err);
+
+/* These return the number of records, or -1. */
 int execution_get(struct store *store, int64_t account, const char *id, execution_fn *each, void *context,
 		  struct error *err);
 

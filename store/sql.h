@@ -19,6 +19,10 @@ int store_write(struct store *store, store_work_fn *work, void *context, struct 
 /* Runs `work` on the process's read connection, which other threads wait for meanwhile. */
 int store_read(struct store *store, store_work_fn *work, void *context, struct error *err);
 
+/* For long reading: runs `work` on a connection of its own, which sees the database as of one moment. A process has
+ * only a few of these at a time. */
+int store_read_apart(struct store *store, store_work_fn *work, void *context, struct error *err);
+
 struct sql_value {
 	int type; /* SQLITE_INTEGER, SQLITE_FLOAT, SQLITE_TEXT, SQLITE_BLOB or SQLITE_NULL; 0 ends a list */
 	int64_t integer;

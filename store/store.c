@@ -19,6 +19,7 @@ _Static_assert(SQLITE_VERSION_NUMBER >= 3037000, "Proctor needs SQLite 3.37 or l
 #define LOCK_WAIT_US (8 * SECOND_US)
 #define CROWDED_US (20 * MS_US)
 #define COMMITS_BETWEEN_WRITEBACKS 64
+#define MOST_READERS_APART 4
 
 /* On the stack of the thread that waits for it. */
 struct write {
@@ -34,7 +35,9 @@ struct write {
 struct store {
 	int dir_fd, lock_fd, owners_fd;
 	int64_t owner;
+	char path[PATH_MAX];
 	struct sql *writer, *reader;
+	sem_t readers_apart; /* how many more there may be */
 	pthread_mutex_t read_mutex, queue_mutex;
 	struct write *first, **last;
 	bool committing;
@@ -86,16 +89,14 @@ static int open_files(struct store *store, const char *state_dir, struct error *
 
 static int connect_both(struct store *store, const char *state_dir, struct error *err)
 {
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof path, "%s/" DATABASE, state_dir);
+	snprintf(store->path, sizeof store->path, "%s/" DATABASE, state_dir);
 	/* NORMAL survives any crash of ours. Only a power cut can lose the last commits. */
-	if (!(store->writer = sql_open(path, err)) ||
+	if (!(store->writer = sql_open(store->path, err)) ||
 	    sql_script(store->writer,
 		       "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
 		       "PRAGMA journal_size_limit = 67108864; PRAGMA wal_autocheckpoint = 2000",
 		       err) < 0 ||
-	    migrate(store->writer, err) < 0 || !(store->reader = sql_open(path, err)))
+	    migrate(store->writer, err) < 0 || !(store->reader = sql_open(store->path, err)))
 		return -1;
 	return sql_script(store->reader, "PRAGMA query_only = ON", err);
 }
@@ -114,6 +115,7 @@ struct store *store_open(const char *state_dir, struct error *err)
 				.read_mutex = PTHREAD_MUTEX_INITIALIZER,
 				.queue_mutex = PTHREAD_MUTEX_INITIALIZER,
 				.last = &store->first};
+	sem_init(&store->readers_apart, 0, MOST_READERS_APART);
 	if (open_files(store, state_dir, err) < 0 || lock_writes(store, err) < 0 ||
 	    connect_both(store, state_dir, err) < 0)
 		store_close(&store);
@@ -136,6 +138,7 @@ void store_close(struct store **pointer)
 	close_fd(&store->dir_fd);
 	close_fd(&store->lock_fd);
 	close_fd(&store->owners_fd);
+	sem_destroy(&store->readers_apart);
 	free(store);
 	*pointer = NULL;
 }
@@ -284,6 +287,21 @@ int store_read(struct store *store, store_work_fn *work, void *context, struct e
 	int status = work(store->reader, context, err);
 
 	pthread_mutex_unlock(&store->read_mutex);
+	return status;
+}
+
+/* Closing it makes no checkpoint, since it is never the last. Little is read twice, so the cache is small. */
+int store_read_apart(struct store *store, store_work_fn *work, void *context, struct error *err)
+{
+	while (sem_wait(&store->readers_apart) < 0)
+		;
+	struct sql *sql = sql_open(store->path, err);
+	int status = sql ? sql_script(sql, "PRAGMA query_only = ON; PRAGMA cache_size = 128; BEGIN", err) : -1;
+
+	if (status == 0)
+		status = work(sql, context, err);
+	sql_close(sql);
+	sem_post(&store->readers_apart);
 	return status;
 }
 

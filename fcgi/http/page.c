@@ -9,29 +9,21 @@
 #define DEFAULT_LIMIT 50
 #define MOST_LIMIT 1000
 
-/* Returns 0 for a limit that is not valid. */
-static long read_limit(struct request *request)
+bool page_read(struct request *request, const char *prefix, struct page *page)
 {
-	char text[16], *end;
-	int found = query_read(request, "limit", text, sizeof text);
-
-	if (found <= 0)
-		return found ? 0 : DEFAULT_LIMIT;
-	long limit = strtol(text, &end, 10);
-
-	return *end || limit < 1 || limit > MOST_LIMIT ? 0 : limit;
+	return page_read_up_to(request, prefix, DEFAULT_LIMIT, MOST_LIMIT, page);
 }
 
-bool page_read(struct request *request, const char *prefix, struct page *page)
+bool page_read_up_to(struct request *request, const char *prefix, long usual, long most, struct page *page)
 {
 	int has_cursor = query_read(request, "cursor", page->text, sizeof page->text);
 
-	page->limit = read_limit(request);
+	page->limit = query_count(request, "limit", usual, most);
 	page->cursor = has_cursor > 0 ? page->text : NULL;
 	if (page->limit && has_cursor >= 0 && (!has_cursor || strncmp(page->text, prefix, strlen(prefix)) == 0))
 		return true;
-	reply_error(request, 400, "bad_query", "limit must be from 1 to %d, and cursor the `next` of an earlier page",
-		    MOST_LIMIT);
+	reply_error(request, 400, "bad_query", "limit must be from 1 to %ld, and cursor the `next` of an earlier page",
+		    most);
 	return false;
 }
 

@@ -11,6 +11,7 @@ struct page {
 
 /* `prefix` starts the ids of the list. Answers 400 and returns false for a query that is not valid. */
 bool page_read(struct request *request, const char *prefix, struct page *page);
+bool page_read_up_to(struct request *request, const char *prefix, long usual, long most, struct page *page);
 
 /* The same for a list whose ids are page_id()s. *before is above every number that the page may have. */
 bool page_read_numbered(struct request *request, const char *prefix, struct page *page, int64_t *before);

@@ -6,11 +6,14 @@
 #include <ctype.h>
 #include <strings.h>
 
-static int decode(const char *at, char *value, size_t size)
+#define MOST_KEY_BYTES 256
+#define MOST_VALUE_BYTES 2048
+
+static int decode(const char *at, char end, char *value, size_t size)
 {
 	size_t length = 0;
 
-	for (; *at && *at != '&'; at++) {
+	for (; *at && *at != end; at++) {
 		if (length + 1 == size ||
 		    (*at == '%' && (!isxdigit((unsigned char)at[1]) || !isxdigit((unsigned char)at[2]))))
 			return -1;
@@ -37,14 +40,60 @@ static const char *find(const char *query, const char *name, int (*compare)(cons
 	return NULL;
 }
 
+static void remember(struct request *request, struct parameter parameter)
+{
+	if (request->parameter_count < COUNT(request->parameters))
+		request->parameters[request->parameter_count++] = parameter;
+}
+
 int query_read(struct request *request, const char *name, char *value, size_t size)
 {
 	const char *query = request_param(request, "QUERY_STRING");
 	const char *found = find(query, name, strncmp) ?: find(query, name, strncasecmp);
 
-	if (request->parameter_count < COUNT(request->parameters))
-		request->parameters[request->parameter_count++] = (struct parameter){name, found};
-	return found ? decode(found + strlen(name) + 1, value, size) : 0;
+	remember(request, (struct parameter){name, found, false});
+	return found ? decode(found + strlen(name) + 1, '&', value, size) : 0;
+}
+
+long query_count(struct request *request, const char *name, long usual, long most)
+{
+	char text[16], *end;
+	int found = query_read(request, name, text, sizeof text);
+
+	if (found <= 0)
+		return found ? 0 : usual;
+	long count = strtol(text, &end, 10);
+
+	return *end || count < 1 || count > most ? 0 : count;
+}
+
+static bool is_one_of(struct bytes parameter, const char *name)
+{
+	size_t length = strlen(name), equals = text_find(parameter, "=");
+
+	return equals != TEXT_ABSENT && (name[length - 1] == '.' ? equals > length : equals == length) &&
+	       strncasecmp(parameter.data, name, length) == 0;
+}
+
+int query_each(struct request *request, const char *name, query_fn *each, void *context, struct error *err)
+{
+	char key[MOST_KEY_BYTES], value[MOST_VALUE_BYTES];
+
+	remember(request, (struct parameter){name, NULL, true});
+	for (struct bytes rest = bytes_of(request_param(request, "QUERY_STRING")); rest.size;
+	     rest = text_after(rest, "&")) {
+		struct bytes parameter = text_before(rest, "&");
+
+		if (!is_one_of(parameter, name))
+			continue;
+		if (decode(parameter.data + strlen(name), '=', key, sizeof key) < 0 ||
+		    decode(strchr(parameter.data, '=') + 1, '&', value, sizeof value) < 0)
+			return error_set(err, 0, "`%.*s` is too long, or has a NUL or a %% that is not written %%25",
+					 SHOWN(text_before(parameter, "=")));
+		if (each(key, value, context, err) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 bool query_next_ignored(const struct request *request, struct bytes *rest, struct bytes *name)
@@ -56,7 +105,8 @@ bool query_next_ignored(const struct request *request, struct bytes *rest, struc
 		*rest = text_after(*rest, "&");
 		*name = text_before(parameter, "=");
 		for (size_t i = 0; i < request->parameter_count; i++)
-			used |= request->parameters[i].found == parameter.data;
+			used |= request->parameters[i].repeats ? is_one_of(parameter, request->parameters[i].name)
+							       : request->parameters[i].found == parameter.data;
 		if (!used)
 			return true;
 	}

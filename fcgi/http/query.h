@@ -7,7 +7,16 @@
  * or -1 when it is malformed or too long. */
 int query_read(struct request *request, const char *name, char *value, size_t size);
 
-/* Takes the next parameter that query_read() did not use off *rest, which starts as the query. Gives its name. */
+/* A whole number from 1 to `most`, or `usual` when it is absent. Returns 0 for anything else. */
+long query_count(struct request *request, const char *name, long usual, long most);
+
+/* `key` is what follows the name, and `value` may be empty. Returns 0 or -1. */
+typedef int query_fn(const char *key, const char *value, void *context, struct error *err);
+
+/* Decodes every parameter of that name or, if it ends in a dot, every one that starts with it. */
+int query_each(struct request *request, const char *name, query_fn *each, void *context, struct error *err);
+
+/* Takes the next parameter that neither of those used off *rest, which starts as the query. Gives its name. */
 bool query_next_ignored(const struct request *request, struct bytes *rest, struct bytes *name);
 
 /* As spelling_explain(). */

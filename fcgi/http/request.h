@@ -45,6 +45,7 @@ struct router {
 struct parameter {
 	const char *name;
 	const char *found; /* in the query, or NULL */
+	bool repeats;      /* see query_each() */
 };
 
 /* The web page that a request comes from, by who lists its origin. Those after PAGE_UNLISTED may read the reply. */
@@ -66,7 +67,7 @@ struct request {
 	const char *argument; /* the path from the route's first "*" on */
 	json_object *body;    /* an object, for routes that take one; freed with the request */
 	struct buffer raw_body;
-	struct parameter parameters[16];
+	struct parameter parameters[24];
 	size_t parameter_count;
 	json_object *warnings; /* an array, or NULL; see warnings.h */
 	bool warned;           /* they have been collected */

@@ -14,11 +14,13 @@
 #include "store/attempts.h"
 #include "store/drafts.h"
 #include "store/retention.h"
+#include "store/spans.h"
 #include "store/turns.h"
 
 #include <malloc.h>
 
 #define EXPIRY_BATCHES 20
+#define STALE_SPAN_SECONDS 60
 #define EXPIRY_PAUSE_US (10 * MS_US)
 /* Every open session is asked about, so a thousand idle ones would otherwise keep a part of a CPU busy. */
 #define PAUSE_FOR_EACH_OPEN_US (5 * MS_US)
@@ -112,6 +114,7 @@ int housekeeper_main(const struct config *config)
 		failed |= expire(store, draft_expire, config->keep_draft_seconds, &err) < 0 ||
 			  collect_unused(config, store, SECOND_US, &err) < 0;
 		failed |= environments_collect(config, store, &err) < 0;
+		failed |= expire(store, spans_advance, STALE_SPAN_SECONDS, &err) < 0;
 
 		if (failed && !failing)
 			log_line("%s", err.text);

@@ -65,9 +65,52 @@ operations:
   GET /executions:
     id: listExecutions
     summary: List execution records, newest first
+    description: >-
+      A record must pass every filter. A filter that is given several times takes any of its values.
+      `label.KEY=VALUE` filters by a label.
     scope: full
-    query: {limit: $PageLimit, cursor: $Cursor}
+    query:
+      <<: &filters
+        verdict: {is: string, description: "Verdicts with commas between; `none` is a record without one"}
+        status: {is: string, description: Statuses with commas between}
+        reason: {is: string, description: "Reasons with commas between, or `none`"}
+        route: string
+        language: string
+        dataset: string
+        problem: string
+        episode: string
+        kept: boolean
+        from: {is: string, description: "A day in UTC, or an RFC 3339 time"}
+        to: {is: string, description: The same; all of that day or second is included}
+      limit: {is: $PageLimit, description: "For CSV, 100,000 at most and by default"}
+      cursor: $Cursor
+      format: {enum: [json, csv], default: json}
     reply: {fields: {executions: [$Record], next: string|null}}
+    also: [text/csv]
+  GET /executions/summary:
+    id: summariseExecutions
+    summary: Count verdicts and average scores, by time, label or problem
+    description: It takes the filters of `GET executions`, with `label.KEY=VALUE`.
+    scope: full
+    query:
+      <<: *filters
+      group_by:
+        is: string
+        default: time
+        description: "`time`, `problem`, `dataset`, `language`, `route`, `episode` or `label.KEY`"
+      always: {enum: [pass, fail], description: "Only the groups that never failed, or never passed"}
+      min_runs: {is: integer, minimum: 1, default: 1}
+      limit: {is: integer, minimum: 1, maximum: 20000, default: 5000, description: Those with the most runs are shown}
+    reply:
+      fields:
+        group_by: string
+        totals: $RunCounts
+        labels: {is: [string], description: "The keys of these records' labels, 100 at most"}
+        period_seconds: {is: integer|null, description: Of each row by time}
+        groups: {is: integer, description: How many rows there are without a limit}
+        runs_without_value: integer
+        runs_not_grouped: {is: integer, description: "Those whose value is not among the newest 100,000"}
+        rows: [{extends: RunCounts, fields: {"from?": $Time, "to?": $Time, "value?": string, "dataset?": string|null}}]
   GET /executions/{id}:
     id: getExecution
     summary: Show one record
@@ -167,6 +210,17 @@ schemas:
       kept: {is: boolean, description: Whether its request and result are kept}
       replay_of: string|null
       callback?: $Callback
+  RunCounts:
+    fields:
+      runs: integer
+      failed: {is: integer, description: Runs whose verdict blames the answer}
+      verdicts: {is: object, additionalProperties: {type: integer}}
+      unjudged:
+        is: object
+        additionalProperties: {type: integer}
+        description: "Runs without a verdict, by status or as `cancelled`"
+      scored: integer
+      mean_score: {is: number|null, description: Of the runs that have a score}
   Usage:
     fields:
       executions: integer

@@ -6,6 +6,7 @@
 #include "fcgi/execution/execution.h"
 #include "fcgi/http/query.h"
 #include "fcgi/routes/account/actor.h"
+#include "fcgi/routes/account/csv.h"
 #include "fcgi/routes/account/origins.h"
 #include "fcgi/routes/account/report.h"
 #include "fcgi/routes/account/routes.h"
@@ -108,15 +109,13 @@ static int read_period(struct request *request, const char *group_by, struct usa
 
 static int read_usage_query(struct request *request, struct usage_query *query, bool *csv, struct error *err)
 {
-	char group_by[32] = "", format[32] = "";
+	char group_by[32] = "";
+	int wanted = csv_is_wanted(request, err);
 
+	*csv = wanted > 0;
 	if (query_read(request, "group_by", group_by, sizeof group_by) < 0)
 		return error_set(err, 0, "`group_by` is malformed");
-	if (query_read(request, "format", format, sizeof format) < 0 ||
-	    (*format && strcmp(format, "csv") != 0 && strcmp(format, "json") != 0))
-		return error_set(err, 0, "`format` is json or csv");
-	*csv = strcmp(format, "csv") == 0;
-	return read_period(request, group_by, query, err);
+	return wanted < 0 ? -1 : read_period(request, group_by, query, err);
 }
 
 void route_usage(struct request *request)
@@ -135,10 +134,7 @@ void route_usage(struct request *request)
 		reply_json(request, 200, json_object_get(report));
 	} else {
 		report_csv(report, &text);
-		if (text.failed)
-			work_out_of_memory(&request->work);
-		else
-			reply_bytes(request, 200, "text/csv; charset=utf-8", "", buffer_bytes(&text));
+		csv_reply(request, &text);
 	}
 }
 

@@ -3,9 +3,10 @@
 #include "core/base/clock.h"
 #include "core/base/scope.h"
 #include "datasets/json/values.h"
+#include "fcgi/routes/account/csv.h"
+#include "fcgi/routes/account/moment.h"
 
 #include <stdio.h>
-#include <time.h>
 
 #define COLUMN(name, member, unit)                                                                                     \
 	{                                                                                                              \
@@ -31,15 +32,11 @@ static const struct {
 	COLUMN("cancelled", cancelled, 1),
 };
 
-/* Writing it out again catches a 31st of June, and any other spelling. */
 int report_read_day(const char *text, const char *name, char day[DAY_TEXT_SIZE], struct error *err)
 {
-	struct tm parts = {0};
-
-	if (!strptime(text, "%Y-%m-%d", &parts) || timegm(&parts) == -1 ||
-	    !strftime(day, DAY_TEXT_SIZE, "%Y-%m-%d", &parts) || strlen(text) != DAY_TEXT_SIZE - 1 ||
-	    strcmp(day, text) != 0)
+	if (strlen(text) != DAY_TEXT_SIZE - 1 || !moment_read(text, &(struct moment){0}))
 		return error_set(err, 0, "`%s` must be a day, such as 2026-06-25", name);
+	memcpy(day, text, DAY_TEXT_SIZE);
 	return 0;
 }
 
@@ -121,17 +118,6 @@ static const char *text_of(json_object *object, const char *name, const char *un
 	return value ? json_object_get_string(value) : unknown;
 }
 
-/* A spreadsheet takes a cell that starts with one of these for a formula, quoted or not. */
-static void put_cell(struct buffer *out, const char *text)
-{
-	bool formula = *text && strchr("=+-@\t\r", *text), quoted = formula || strpbrk(text, ",;\"\r\n");
-
-	buffer_append_text(out, formula ? "\"'" : quoted ? "\"" : "");
-	for (; *text; text++)
-		buffer_append(out, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
-	buffer_append_text(out, quoted ? "\"" : "");
-}
-
 void report_csv(json_object *report, struct buffer *out)
 {
 	json_object *rows = json_object_object_get(report, "rows");
@@ -140,7 +126,7 @@ void report_csv(json_object *report, struct buffer *out)
 	for (size_t at = 0; at <= json_object_array_length(rows); at++) {
 		json_object *row = at ? json_object_array_get_idx(rows, at - 1) : NULL;
 
-		put_cell(out, row ? text_of(row, group_by, "") : group_by);
+		csv_put_text(out, bytes_of(row ? text_of(row, group_by, "") : group_by));
 		for (size_t i = 0; i < COUNT(columns); i++)
 			buffer_printf(out, ",%s", row ? text_of(row, columns[i].name, "") : columns[i].name);
 		buffer_append_text(out, "\r\n");

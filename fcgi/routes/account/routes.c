@@ -2,6 +2,7 @@
 
 const struct route account_routes[] = {
 	{"GET", "executions", SCOPE_FULL, 0, route_executions},
+	{"GET", "executions/summary", SCOPE_FULL, 0, route_summary},
 	{"GET", "executions/*", SCOPE_FULL, 0, route_execution},
 	{"GET", "settings", SCOPE_FULL, 0, route_settings},
 	{"PATCH", "settings", SCOPE_FULL, ROUTE_BODY | ROUTE_STOPS, route_patch_settings},

@@ -6,6 +6,7 @@
 extern const struct route account_routes[];
 
 void route_executions(struct request *request);
+void route_summary(struct request *request);
 void route_execution(struct request *request);
 void route_settings(struct request *request);
 void route_patch_settings(struct request *request);

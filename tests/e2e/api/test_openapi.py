@@ -207,6 +207,8 @@ def run_in_background(check):
     check("POST /executions/{id}/cancel", submission)
     check("GET /executions/{id}/result", submission, params={"wait": 30})
     check("GET /executions/{id}", submission)
+    for group_by in ("time", "problem", "language"):
+        check("GET /executions/summary", params={"group_by": group_by})
 
 
 def run_datasets(check):
