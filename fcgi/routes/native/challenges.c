@@ -128,15 +128,22 @@ void route_challenge(struct request *request)
 void route_challenge_definition(struct request *request)
 {
 	const char *name = text_string(&request->work.validation.arena, text_before(bytes_of(request->argument), "/"));
-	json_object *body = NULL;
+	auto_json json_object *body = NULL;
 	char tag[ETAG_SIZE];
 
 	if (!load(request, name, &body, tag))
 		return;
+	json_object_object_del(body, CHALLENGE_RELEASED);
+	/* As text, since a reply has no NaN, and a client's parser may round numbers or reorder keys. */
+	struct bytes text = json_serialise(body);
+
+	if (!text.data) {
+		work_out_of_memory(&request->work);
+		return;
+	}
 	json_object *reply = json_pair("etag", json_word(tag));
 
-	json_object_object_del(body, CHALLENGE_RELEASED);
-	json_put(reply, "definition", body);
+	json_put(reply, "definition", json_text(text));
 	reply_json(request, 200, reply);
 }
 

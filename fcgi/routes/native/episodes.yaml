@@ -39,7 +39,7 @@ operations:
     reply:
       fields:
         etag: {is: string, description: For `If-Match`}
-        definition: {is: object, description: Without defaults or anything that is worked out}
+        definition: {is: string, description: "JSON text, without defaults or anything that is worked out"}
   DELETE /challenges/{name}:
     id: deleteChallenge
     summary: Delete a challenge

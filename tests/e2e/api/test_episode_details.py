@@ -159,9 +159,10 @@ def test_a_condition_lets_one_of_many_writers_win(client):
 
 def test_a_definition_comes_back_as_it_was_written(client):
     text = ('{"task_seconds":2.0,"function":"f","name":"mine","note":{"a":1e3},"tasks":'
-            '[{"args":[1.0,1,9007199254740993,123456789012345678901234567890,"a\\r\\n"],"expected":-0.0}]}')
+            '[{"args":[1.0,1,NaN,-Infinity,9007199254740993,123456789012345678901234567890,'
+            '"a\\r\\n"],"expected":-0.0}]}')
     assert client.request("PUT", "challenges/c", data=text).ok
-    assert f'"definition":{text}' in client.get("challenges/c/definition").text
+    assert client.get("challenges/c/definition").json()["definition"] == text
 
 
 def test_cancellations_are_counted_apart_and_a_statement_has_its_period(server):

@@ -28,7 +28,7 @@ def test_usage_sets_sandbox_errors_apart_and_agrees_with_the_bill(page, shop):
     client.execute("while True: pass", timeout=0.05)
 
     page.click("Usage")
-    page.choose("Period", "Last 7 days")
+    page.choose("Period", "last_7_days")
     page.see("Where the service failed")
     page.see("Balance")
     billing = client.get("billing").json()
@@ -36,7 +36,7 @@ def test_usage_sets_sandbox_errors_apart_and_agrees_with_the_bill(page, shop):
     assert [python[name] for name in ("Completed", "Program errors", "Timeouts", "Sandbox errors")] == list("0111")
     assert python["Charge"] == money(billing["statement"]["rows"][1]["charge_micros"])
     assert (page.facts()["Executions"], page.facts()["Sandbox errors"]) == ("17", "1")
-    assert float(page.facts()["Balance"]) == billing["balance_micros"] / 1e6
+    assert float(page.facts()["Balance now"]) == billing["balance_micros"] / 1e6
     # The colours of the legend prove little, so this is the chart without one.
     page.wait(lambda: page.script("""
         const canvas = document.querySelector('[aria-label="Executions by language"]');
@@ -68,8 +68,14 @@ def test_settings_are_saved_and_those_left_alone_follow_the_plan(page, shop):
 
     page.open(client, "settings")
     page.click("Allow new episodes")
-    page.fill("Monthly spending limit", "8.2")
-    assert save() == [False, 60, 8_200_000]
+    page.fill("Monthly spending limit", "1,050")
+    page.click("Save changes")
+    page.see("could be read in two ways", "[role=alert]")
+    page.fill("Monthly spending limit", "10,50")
+    page.click("Usage")
+    assert client.get("settings").json()["monthly_spend_limit_micros"] is None
+    page.click("Settings")
+    assert save() == [False, 60, 10_500_000]
     shop.command("account", "set", client.name, "max_timeout_seconds=90")
     page.driver.refresh()
     assert page.control("Maximum task duration").get_property("value") == "90"

@@ -1,14 +1,10 @@
 """How the console reads a typed number and shows an amount or a time. These need no page, so Node.js runs them."""
 
-import json
-import os
 import random
-import subprocess
-from pathlib import Path
 
 import pytest
 
-from support.harness import PROCTOR, ROOT
+from support.console import evaluator
 
 AMOUNTS = {
     "10,50": 10_500_000, "10.50": 10_500_000, "1 000": 10**9, "1\u202f000,5": 1_000_500_000, "1,000.50": 1_000_500_000,
@@ -25,36 +21,24 @@ REFUSED = {
 
 @pytest.fixture(scope="module")
 def evaluate():
-    bundle = subprocess.run(
-        [Path(PROCTOR).with_name("npm") / "node_modules/.bin/esbuild", "--bundle", "--global-name=ui"],
-        input="export * from './typed'; export * from './format'", cwd=ROOT / "fcgi/console/src/ui",
-        capture_output=True, text=True, check=True).stdout
-
-    def each(expression, items, zone="UTC"):
-        script = (f"{bundle}; console.log(JSON.stringify({json.dumps(list(items))}.map((it) => {expression}), "
-                  "(_, value) => typeof value === 'bigint' ? String(value) : value))")
-        return json.loads(subprocess.run(["node"], input=script, capture_output=True, text=True, check=True,
-                                         env={**os.environ, "TZ": zone}).stdout)
-
-    return each
+    return evaluator("ui/typed", "ui/format")
 
 
 def test_what_has_one_meaning_is_taken_and_the_rest_refused_with_its_cause(evaluate):
-    assert dict(zip(AMOUNTS, map(int, evaluate("ui.readAmount(it).value", AMOUNTS)))) == AMOUNTS
+    assert dict(zip(AMOUNTS, evaluate("ui.readAmount(it).value", AMOUNTS))) == AMOUNTS
     for text, reading in zip(REFUSED, evaluate("ui.readAmount(it)", REFUSED)):
         assert list(reading) == ["error"] and REFUSED[text] in reading["error"], text
     assert evaluate("ui.readAmount(it, true)", ["-10,50", " "]) == [{"value": -10_500_000}, {}]
     assert evaluate("ui.readDecimal(it).value", ["0,2", "1 000", "1,500", "$1"]) == [0.2, 1000, None, None]
     assert evaluate("ui.readWhole(it).value", ["1,024", "1.024", "2,5", "7.0", str(2**53 + 1)]) == [
-        1024, None, None, 7, str(2**53 + 1)]
+        1024, None, None, 7, 2**53 + 1]
 
 
 def test_an_amount_is_shown_and_read_back_to_the_last_micro(evaluate):
     chance = random.Random(1)
     micros = [chance.randrange(10**chance.randint(1, 15)) * chance.choice([1, 1000]) for _ in range(500)]
-    shown = evaluate("[ui.alignedMoney(BigInt(it)), String(ui.readAmount(ui.amountText(BigInt(it))).value)]",
-                     map(str, micros))
-    assert shown == [[f"{each // 10**6:,}.{each % 10**6:06}", str(each)] for each in micros]
+    shown = evaluate("[ui.alignedMoney(it), ui.count(it), ui.readAmount(ui.amountText(it)).value]", micros)
+    assert shown == [[f"{each // 10**6:,}.{each % 10**6:06}", f"{each:,}", each] for each in micros]
     assert evaluate("ui.money(it)", [-1, 10**7, 2**53 - 1]) == ["-0.000001", "10.00", "9,007,199,254.740991"]
     seconds = [1.125, 0.125, 300, 1000.5]
     assert evaluate("ui.readDecimal(ui.decimalText(it)).value", seconds) == seconds

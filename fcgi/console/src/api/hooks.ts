@@ -63,11 +63,13 @@ export interface Paged<T> extends Load<T[]> {
   older?: () => void;
 }
 
-/** One page of a list whose route and member are both called `name`. */
-export function usePaged<T>(name: string, limit: number, isChanging?: (item: T) => boolean): Paged<T> {
+/** One page of a list whose route and member are both called by one name. `route` may have a query. */
+export function usePaged<T>(route: string, limit: number, isChanging?: (item: T) => boolean): Paged<T> {
+  const [name = '', query] = route.split('?');
   const [cursors, setCursors] = useState<string[]>([]);
   const itemsOf = (page: Record<string, unknown>) => page[name] as T[];
-  const load = useGet<{ next: string | null }>(`${name}?limit=${limit}&cursor=${cursors.at(-1) ?? ''}`,
+  const load = useGet<{ next: string | null }>(
+    `${name}?${query ? `${query}&` : ''}limit=${limit}&cursor=${cursors.at(-1) ?? ''}`,
     isChanging && ((page) => itemsOf(page).some(isChanging)));
   const next = load.data?.next;
   return {

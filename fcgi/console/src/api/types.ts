@@ -34,7 +34,7 @@ export interface ExecuteBody {
   code: string;
   stdin?: string;
   timeout?: number;
-  memory_limit_MB?: number | bigint;
+  memory_limit_MB?: number;
 }
 
 export interface ExecuteReply extends Measured {
@@ -97,73 +97,11 @@ export interface Submission {
   extra: { verdict: string; guard: string; message?: string };
 }
 
-export interface ChallengeSummary {
-  name: string;
-  title: string | null;
-  runtime: string | null;
-  task_seconds?: number | null;
-  task_count: number;
-  pass_score: number;
-  available: boolean;
-  runtime_message: string | null;
-  max_price_micros: number | null;
-}
-
-export interface ChallengeTask {
-  id?: ProblemId | null;
-  hidden?: boolean;
-  stdin?: string;
-  args?: unknown[];
-  test?: string;
-  expected?: unknown;
-}
-
-export interface Challenge extends ChallengeSummary {
-  function?: string | null;
-  tasks: ChallengeTask[];
-}
-
-export interface EpisodeSummary {
-  id: string;
-  challenge: string | null;
-  dataset: string | null;
-  status: string;
-  cleanup_status: string;
-  score: number | null;
-  passed: boolean | null;
-  task_count: number;
-  charge_micros: number | null;
-  max_price_micros: number | null;
-  output_expired: boolean;
-  created_at: string;
-  finished_at: string | null;
-}
-
-export interface TaskOutput {
-  stdout?: string;
-  stderr?: string;
-  returned?: string;
-  message?: string;
-  truncated?: boolean;
-}
-
-export interface Task extends Measured {
-  id: ProblemId;
-  status: string;
-  verdict: string | null;
-  cleanup_status: string | null;
-  charge_micros: number | null;
-  output?: TaskOutput | null;
-}
-
-export interface Episode extends EpisodeSummary {
-  code?: string | null;
-  tasks: Task[];
-}
-
 export interface Totals {
   executions: number;
   errors: number;
+  program_errors: number;
+  cancelled: number;
   timeouts: number;
   sandbox_errors: number;
   unmeasured: number;

@@ -1,67 +1,66 @@
 // A challenge, and the form that starts an episode of it.
-import { useMemo, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { call } from '../api/client';
-import { useAction, useGet } from '../api/hooks';
-import type { Challenge, ChallengeTask, Episode } from '../api/types';
+import { useLoad } from '../api/hooks';
+import { parseExact } from '../api/json';
 import { href, navigate } from '../shell/router';
 import { FormDialog } from '../ui/dialog';
 import { useDraft } from '../ui/draft';
 import { Editor } from '../ui/editor';
-import { Loaded, Problem } from '../ui/feedback';
-import { literal, money } from '../ui/format';
-import { Icon } from '../ui/icon';
+import { Loaded } from '../ui/feedback';
+import { literal } from '../ui/format';
 import { Card, Field, Page } from '../ui/layout';
 import { type Column, Table } from '../ui/table';
 import { ChallengeFacts, isModelOnly } from './facts';
+import { greatestPrice, StartFooter, useStart } from './start';
+import type { Challenge, ChallengeTask } from './types';
 
-const question = (task: ChallengeTask): string => literal(task.test ?? task.args ?? task.stdin ?? '');
+/** The editor has the rest. */
+const PREVIEW_CHARACTERS = 1000;
+
+const question = (task: ChallengeTask): string => literal(task.test ?? task.args ?? task.stdin ?? task.input ?? '');
+
+const nameOf = (task: ChallengeTask, index: number): string => String(task.id ?? index);
+
+const preview = (text: string): string =>
+  (text.length > PREVIEW_CHARACTERS ? `${text.slice(0, PREVIEW_CHARACTERS)}…` : text);
+
+/** Also what only looks empty, as the server has it. */
+const isBlank = (text: string): boolean => !/[^\s\u200b-\u200d]/.test(text);
 
 const unlessHidden = (text: (task: ChallengeTask) => string) => (task: ChallengeTask) =>
-  (task.hidden ? <span class="unavailable">hidden</span> : <pre>{text(task)}</pre>);
+  (task.hidden ? <span class="unavailable">hidden</span> : <pre>{preview(text(task))}</pre>);
 
 const COLUMNS: Column<ChallengeTask>[] = [
-  { title: 'Task', cell: (task, index) => task.id ?? index },
+  { title: 'Task', kind: 'text', cell: nameOf },
   { title: 'Given', kind: 'text', cell: unlessHidden(question) },
   { title: 'Expected', kind: 'text', cell: unlessHidden(({ expected = '' }) => literal(expected)) },
 ];
 
-function useStart(challenge: Challenge, answer: { code: string } | { answers: unknown[] }) {
-  const action = useAction();
-  const body = { challenge: challenge.name, ...answer };
-  // If a reply is lost and the button is pressed again, the same episode comes back and is charged once.
-  const once = useMemo(() => crypto.getRandomValues(new Uint32Array(4)).join('-'), [JSON.stringify(body)]);
-  const start = () => action.run(async () => {
-    const episode = await call<Episode>('POST', 'episodes', { body, headers: { 'Idempotency-Key': once } });
-    navigate(href('episodes', episode.id));
-  });
-  const footer = (
-    <>
-      <Problem error={action.error} />
-      <footer class="card-foot">
-        <span class="hint">
-          {challenge.max_price_micros === null
-            ? 'The price is unavailable.' : `It costs at most ${money(challenge.max_price_micros)}.`}
-        </span>
-        <button type="button" class="primary" disabled={!challenge.available} aria-disabled={action.busy}
-          onClick={start}>
-          <Icon name="run" />Start episode
-        </button>
-      </footer>
-    </>
-  );
-  return { start, footer };
-}
-
 function CodeForm({ challenge }: { challenge: Challenge }) {
-  const [code, setCode] = useDraft(`challenge.${challenge.name}`, '');
-  const { start, footer } = useStart(challenge, { code });
+  const { name, runtime, max_price_micros: price } = challenge;
+  const languages = [...new Set([runtime ?? '', ...Array.isArray(challenge.languages) ? challenge.languages : []])];
+  const [code, setCode] = useDraft(`challenge.code.${name}`, '');
+  const [chosen, setChosen] = useDraft(`challenge.language.${name}`, '');
+  const language = chosen !== runtime && languages.includes(chosen) ? chosen : undefined;
+  const [action, start] = useStart(`challenge.${name}`, () => {
+    if (isBlank(code)) throw new Error('There is no code to run. Write some first.');
+    return { challenge: name, code, language };
+  });
   const hint = challenge.function ? `Define ${challenge.function}.` : 'It runs once for each task.';
   return (
     <>
-      <Card title="Your code" flush class="answer">
-        <Editor label="Code" language={challenge.runtime ?? ''} hint={hint} value={code} onChange={setCode}
+      <Card title="Your code" flush class="answer" actions={languages.length > 1 && (
+        <select aria-label="Language" value={language ?? runtime ?? ''}
+          onChange={(event) => setChosen(event.currentTarget.value)}>
+          {languages.map((each) => <option>{each}</option>)}
+        </select>
+      )}>
+        <Editor label="Code" language={language ?? runtime ?? ''} hint={hint} value={code} onChange={setCode}
           onRun={start} />
-        {footer}
+        <StartFooter action={action} disabled={!challenge.available && !language} onStart={start}>
+          {greatestPrice(price)}
+        </StartFooter>
       </Card>
       <Card title="Tasks" flush><Table label="Tasks" columns={COLUMNS} rows={challenge.tasks} /></Card>
     </>
@@ -71,39 +70,44 @@ function CodeForm({ challenge }: { challenge: Challenge }) {
 /** A function's result is compared as JSON, and anything else as text. */
 function answerTo(task: ChallengeTask, text: string): unknown {
   try {
-    return task.args ? JSON.parse(text) : text;
+    return task.args ? parseExact(text) : text;
   } catch {
     return text;
   }
 }
 
 function AnswersForm({ challenge }: { challenge: Challenge }) {
-  const [texts, setTexts] = useState<Record<number, string>>({});
-  const answers = challenge.tasks.map((task, at) => answerTo(task, texts[at] ?? ''));
-  const { footer } = useStart(challenge, { answers });
+  // By each task's id, so that an answer stays with its question when the challenge is edited.
+  const [texts, setTexts] = useDraft<Record<string, string>>(`challenge.answers.${challenge.name}`, {});
+  const keyOf = (task: ChallengeTask, at: number) => `${task.id === undefined ? 'at' : 'id'} ${nameOf(task, at)}`;
+  const textOf = (task: ChallengeTask, at: number): string => texts[keyOf(task, at)] ?? '';
+  const [action, start] = useStart(`challenge.${challenge.name}`, () => {
+    if (challenge.tasks.map(textOf).every(isBlank)) throw new Error('There is no answer yet. Type one first.');
+    return { challenge: challenge.name, answers: challenge.tasks.map((task, at) => answerTo(task, textOf(task, at))) };
+  });
   return (
     <Card title="Your answers" flush>
       <div class="card-body">
         {challenge.tasks.map((task, at) => (
-          <Field label={`Task ${task.id ?? at}`}>
+          <Field label={`Task ${nameOf(task, at)}`}>
             {(tie) => (
               <>
                 {!task.hidden && <pre>{question(task)}</pre>}
-                <textarea {...tie} rows={1} value={texts[at] ?? ''}
-                  onInput={(event) => setTexts({ ...texts, [at]: event.currentTarget.value })} />
+                <textarea {...tie} rows={1} value={textOf(task, at)}
+                  onInput={(event) => setTexts({ ...texts, [keyOf(task, at)]: event.currentTarget.value })} />
               </>
             )}
           </Field>
         ))}
       </div>
-      {footer}
+      <StartFooter action={action} disabled={!challenge.available} onStart={start}>It is free.</StartFooter>
     </Card>
   );
 }
 
 export function ChallengePage({ name }: { name: string }) {
   const route = `challenges/${encodeURIComponent(name)}`;
-  const load = useGet<Challenge>(route);
+  const load = useLoad(route, (signal) => call<Challenge>('GET', route, { signal, exact: true }));
   const [deleting, setDeleting] = useState(false);
   return (
     <Page title={load.data?.title || name} lead={load.data?.title && name}

@@ -1,9 +1,9 @@
 // What the lists and the pages both say about a challenge or an episode.
-import type { ChallengeSummary, EpisodeSummary } from '../api/types';
 import { Badge } from '../ui/badge';
 import { Notice } from '../ui/feedback';
 import { count, money, percent } from '../ui/format';
 import { Fact, Prose } from '../ui/layout';
+import type { ChallengeSummary, EpisodeSummary } from './types';
 
 const RUNTIMES: Record<string, string | undefined> = {
   'none': 'Answers are compared, and no sandbox starts.',

@@ -1,7 +1,6 @@
 import { useState } from 'preact/hooks';
 import { useGet, usePaged } from '../api/hooks';
-import type { ChallengeSummary, EpisodeSummary } from '../api/types';
-import { href } from '../shell/router';
+import { href, useQuery, withQuery } from '../shell/router';
 import { Badge } from '../ui/badge';
 import { Loaded } from '../ui/feedback';
 import { count, moment } from '../ui/format';
@@ -10,6 +9,8 @@ import { Card, Empty, Page } from '../ui/layout';
 import { CHARGE, type Column, Pager, Table } from '../ui/table';
 import { ChallengeFacts, isChanging, Result } from './facts';
 import { NewChallenge } from './new-challenge';
+import { DatasetEpisodePage } from './of-dataset';
+import type { ChallengeSummary, EpisodeSummary } from './types';
 
 const COLUMNS: Column<EpisodeSummary>[] = [
   {
@@ -50,23 +51,26 @@ function Challenges({ challenges }: { challenges: ChallengeSummary[] }) {
   );
 }
 
-export function EpisodesPage() {
+function Overview() {
   const load = useGet<{ challenges: ChallengeSummary[] }>('challenges');
   const episodes = usePaged<EpisodeSummary>('episodes', 20, isChanging);
   const [creating, setCreating] = useState(false);
   return (
-    <Page title="Episodes" lead="An episode runs an answer against each of a challenge's tasks, in the background."
+    <Page title="Episodes" lead="An episode judges a challenge's answer or a dataset's completions in the background."
       actions={(
-        <button type="button" class="primary" disabled={!load.data} onClick={() => setCreating(true)}>
-          <Icon name="add" />New challenge
-        </button>
+        <>
+          <a class="button" href={withQuery(href('episodes'), { dataset: 'starter' })}>Judge a dataset</a>
+          <button type="button" class="primary" disabled={!load.data} onClick={() => setCreating(true)}>
+            <Icon name="add" />New challenge
+          </button>
+        </>
       )}>
       <Loaded load={load}>{({ challenges }) => <Challenges challenges={challenges} />}</Loaded>
       <Card title="Recent episodes" flush actions={<Pager {...episodes} />}>
         <Loaded load={episodes}>
           {(rows) => (rows.length
             ? <Table label="Episodes" columns={COLUMNS} rows={rows} />
-            : <Empty title="No episodes yet">Open a challenge to start one.</Empty>)}
+            : <Empty title="No episodes yet">Open a challenge, or judge a dataset, to start one.</Empty>)}
         </Loaded>
       </Card>
       {creating && load.data && (
@@ -74,4 +78,9 @@ export function EpisodesPage() {
       )}
     </Page>
   );
+}
+
+export function EpisodesPage() {
+  const dataset = useQuery()[0].get('dataset');
+  return dataset ? <DatasetEpisodePage name={dataset} /> : <Overview />;
 }

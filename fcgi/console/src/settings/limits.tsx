@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks';
 import { call } from '../api/client';
 import { useAction } from '../api/hooks';
 import type { Settings } from '../api/types';
+import { useDraft } from '../ui/draft';
 import { Problem } from '../ui/feedback';
 import { money } from '../ui/format';
 import { Card, Field, onSubmit } from '../ui/layout';
@@ -27,15 +28,16 @@ function changes(before: Form, after: Form): Partial<Record<keyof Settings, unkn
 
 export function Limits({ settings }: { settings: Settings }) {
   const [saved, setSaved] = useState(() => formOf(settings));
-  const [form, setForm] = useState(saved);
+  // Only what was touched, so that a draft cannot undo a change made elsewhere to the rest.
+  const [edits, setEdits, forget] = useDraft<Partial<Form>>('settings.limits', {});
+  const form = { ...saved, ...edits };
   const [hasSaved, setHasSaved] = useState(false);
   const action = useAction();
   const body = changes(saved, form);
   const edited = Object.keys(body).length > 0;
   const save = () => edited && action.run(async () => {
-    const now = formOf(await call<Settings>('PATCH', 'settings', { body }));
-    setSaved(now);
-    setForm(now);
+    setSaved(formOf(await call<Settings>('PATCH', 'settings', { body })));
+    forget();
     setHasSaved(true);
   });
   const { max_timeout_seconds: mostSeconds, max_monthly_spend_micros: mostSpend } = settings.plan;
@@ -50,17 +52,17 @@ export function Limits({ settings }: { settings: Settings }) {
         <Field label="Allow new episodes" hint="When this is off, episodes that have started still finish.">
           {(tie) => (
             <input {...tie} type="checkbox" role="switch" checked={form.allow}
-              onChange={(event) => setForm({ ...form, allow: event.currentTarget.checked })} />
+              onChange={(event) => setEdits({ ...edits, allow: event.currentTarget.checked })} />
           )}
         </Field>
         <NumberField label="Maximum task duration" read={readDecimal}
           hint={`In seconds. A new episode with a longer task is refused, never
           shortened. Empty means the plan's ${mostSeconds}.`}
-          value={form.seconds} onText={(seconds) => setForm({ ...form, seconds })} />
+          value={form.seconds} onText={(seconds) => setEdits({ ...edits, seconds })} />
         <NumberField label="Monthly spending limit" hint={`Once it is reached, no more priced work starts this month.
           Empty means ${mostSpend ? `the plan's ${money(mostSpend)}` : 'no limit'}.`}
           read={readSpend} placeholder="No limit"
-          value={form.spend} onText={(spend) => setForm({ ...form, spend })} />
+          value={form.spend} onText={(spend) => setEdits({ ...edits, spend })} />
         <Problem error={action.error} />
         <footer class="card-foot">
           <span class="hint" role="status">{edited ? 'Unsaved changes' : hasSaved && 'Saved'}</span>

@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks';
 import { call } from '../api/client';
 import { useAction } from '../api/hooks';
 import type { Settings } from '../api/types';
+import { useDraft } from '../ui/draft';
 import { Problem } from '../ui/feedback';
 import { Card, Field, onSubmit } from '../ui/layout';
 
@@ -9,15 +10,14 @@ const textOf = (settings: Settings) => settings.allowed_origins.join('\n');
 
 export function Origins({ settings }: { settings: Settings }) {
   const [saved, setSaved] = useState(() => textOf(settings));
-  const [text, setText] = useState(saved);
+  const [text, setText, forget] = useDraft('settings.origins', saved);
   const [hasSaved, setHasSaved] = useState(false);
   const action = useAction();
   const edited = text !== saved;
   const save = () => edited && action.run(async () => {
     const body = { allowed_origins: text.split(/\s+/).filter(Boolean) };
-    const now = textOf(await call<Settings>('PATCH', 'settings', { body }));
-    setSaved(now);
-    setText(now);
+    setSaved(textOf(await call<Settings>('PATCH', 'settings', { body })));
+    forget();
     setHasSaved(true);
   });
   return (

@@ -2,27 +2,30 @@
 
 export const UNAVAILABLE = 'unavailable';
 
-const known = <T = number>(format: (value: T) => string) => (value: T | null | undefined): string =>
+const known = (format: (value: number) => string) => (value: number | null | undefined): string =>
   (value === null || value === undefined ? UNAVAILABLE : format(value));
 
 const decimal = (value: number, most: number): string => value.toLocaleString('en-US', { maximumFractionDigits: most });
 
 const WHOLE = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
 
-export const count = known<number | bigint>((value) => WHOLE.format(value));
+/** An integer above 2^53 comes as an `Exact`, whose digits only String() gives. */
+const whole = (value: number): bigint => BigInt(/^-?\d+$/.test(String(value)) ? String(value) : Math.round(value));
+
+export const count = known((value) => WHOLE.format(Number.isFinite(Number(value)) ? whole(value) : value));
 
 export const compact = known((value) => value.toLocaleString('en-US', { notation: 'compact' }));
 
 export const percent = known((share) => `${decimal(100 * share, 1)}%`);
 
 /** For a column, in which the points should line up. No division: a float would round a large amount. */
-export const alignedMoney = known<number | bigint>((micros) => {
-  const digits = String(BigInt(micros)).replace('-', '').padStart(7, '0');
-  return `${micros < 0 ? '-' : ''}${count(BigInt(digits.slice(0, -6)))}.${digits.slice(-6)}`;
+export const alignedMoney = known((micros) => {
+  const digits = String(whole(micros)).replace('-', '').padStart(7, '0');
+  return `${micros < 0 ? '-' : ''}${WHOLE.format(BigInt(digits.slice(0, -6)))}.${digits.slice(-6)}`;
 });
 
 /** In the operator's currency, which the API does not name. */
-export const money = known<number | bigint>((micros) => alignedMoney(micros).replace(/0{1,4}$/, ''));
+export const money = known((micros) => alignedMoney(micros).replace(/0{1,4}$/, ''));
 
 export const memory = known((kb) => (kb < 1024 ? `${count(kb)} KiB` : `${decimal(kb / 1024, 1)} MiB`));
 

@@ -1,4 +1,5 @@
 // Numbers as people type and paste them. What could be read in two ways is refused, never guessed.
+import { Exact } from '../api/json';
 import { alignedMoney } from './format';
 
 /** Both are absent for an empty field. */
@@ -52,11 +53,13 @@ function readScaled(text: string, places: number, signed: boolean): Reading<bigi
   return signed ? { value: -size } : { error: 'Type a number that is not negative.' };
 }
 
-/** A bigint only where a number would round it, as in the API's replies. */
-const narrowed = ({ value, error }: Reading<bigint>): Reading<number | bigint> =>
-  ({ value: Number.isSafeInteger(Number(value)) ? Number(value) : value, error });
+/** An `Exact` where a number would round it, as in the API's replies. */
+function narrowed({ value, error }: Reading<bigint>): Reading<number> {
+  if (value === undefined) return { error };
+  return { value: Number.isSafeInteger(Number(value)) ? Number(value) : new Exact(String(value)) as unknown as number };
+}
 
-export const readWhole = (text: string): Reading<number | bigint> => narrowed(readScaled(plain(text), 0, false));
+export const readWhole = (text: string): Reading<number> => narrowed(readScaled(plain(text), 0, false));
 
 /** Seconds, scores and the like. */
 export function readDecimal(text: string): Reading<number> {
@@ -65,14 +68,14 @@ export function readDecimal(text: string): Reading<number> {
 }
 
 /** In micros. The sign of a cent is not dropped like the others, since it changes the amount. */
-export function readAmount(text: string, signed = false): Reading<number | bigint> {
+export function readAmount(text: string, signed = false): Reading<number> {
   const whole = plain(text);
   const amount = whole.replace(/^([-+]?)(?![¢￠])\p{Sc} ?(?=.)|(?<=\d) ?(?![¢￠])\p{Sc}$/u, '$1');
   return narrowed(readScaled(amount, 6, signed));
 }
 
 /** What a field starts with, so that `readAmount` gives the same micros back. */
-export function amountText(micros: number | bigint): string {
+export function amountText(micros: number): string {
   const [whole = '', fraction = ''] = alignedMoney(micros).replaceAll(',', '').split('.');
   return unambiguous(whole, fraction);
 }

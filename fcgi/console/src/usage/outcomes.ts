@@ -9,7 +9,7 @@ export interface Outcome {
 
 export const PROGRAM_OUTCOMES: Outcome[] = [
   { label: 'Completed', colour: 'chart-good', of: (t) => t.executions - t.errors - t.timeouts - t.sandbox_errors },
-  { label: 'Program errors', colour: 'chart-bad', of: (totals) => totals.errors },
+  { label: 'Program errors', colour: 'chart-bad', of: (totals) => totals.program_errors },
   { label: 'Timeouts', colour: 'chart-warn', of: (totals) => totals.timeouts },
 ];
 
@@ -17,4 +17,6 @@ export const SANDBOX_ERRORS: Outcome = {
   label: 'Sandbox errors', colour: 'chart-ours', of: (totals) => totals.sandbox_errors,
 };
 
-export const OUTCOMES = [...PROGRAM_OUTCOMES, SANDBOX_ERRORS];
+export const CANCELLED: Outcome = { label: 'Cancelled', colour: 'edge', of: (totals) => totals.cancelled };
+
+export const OUTCOMES = [...PROGRAM_OUTCOMES, CANCELLED, SANDBOX_ERRORS];

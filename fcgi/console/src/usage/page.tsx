@@ -1,38 +1,36 @@
 import { useState } from 'preact/hooks';
-import { get, send } from '../api/client';
+import { ApiError, get, send } from '../api/client';
 import { useLoad } from '../api/hooks';
 import type { Report } from '../api/types';
+import { setQuery, useQuery } from '../shell/router';
 import { FormDialog } from '../ui/dialog';
 import { download } from '../ui/export';
 import { Loaded } from '../ui/feedback';
+import { words } from '../ui/format';
 import { Icon } from '../ui/icon';
 import { Field, Page } from '../ui/layout';
-import { type Period, PRESETS, thisMonth } from './period';
+import { CUSTOM, type Period, periodOf, periodText, PRESETS, queryOf } from './period';
 import { Records } from './records';
 import { Reports } from './report';
 import { Statement } from './statement';
 
-const CUSTOM = 'Custom';
+const route = (period: Period, group: string): string => `usage?${queryOf(period)}&group_by=${group}`;
 
-const route = ({ from, to }: Period, group: string): string => `usage?from=${from}&to=${to}&group_by=${group}`;
-
-function PeriodPicker({ period, onChange }: { period: Period; onChange: (period: Period) => void }) {
-  const [preset, setPreset] = useState('This month');
-  const choose = (name: string): void => {
-    setPreset(name);
-    onChange(PRESETS.get(name)?.() ?? period);
-  };
-  const end = (name: keyof Period, label: string) => (
-    <input type="date" aria-label={label} value={period[name]} onChange={({ currentTarget: { value } }) => {
-      if (value) onChange({ ...period, [name]: value });
+function PeriodPicker({ period: { name, from, to } }: { period: Period & { name: string } }) {
+  const choose = (period: string) =>
+    setQuery(period === CUSTOM ? { period: null, from, to } : { period, from: null, to: null });
+  const end = (which: keyof Period, label: string) => (
+    <input type="date" aria-label={label} value={{ from, to }[which]} onChange={({ currentTarget: { value } }) => {
+      // Not while the year is still being typed.
+      if (value >= '1970') setQuery({ from, to, [which]: value }, { replace: true });
     }} />
   );
   return (
     <>
-      <select aria-label="Period" value={preset} onChange={(event) => choose(event.currentTarget.value)}>
-        {[...PRESETS.keys(), CUSTOM].map((name) => <option>{name}</option>)}
+      <select aria-label="Period" value={name} onChange={(event) => choose(event.currentTarget.value)}>
+        {[...PRESETS.keys(), CUSTOM].map((each) => <option value={each}>{words(each)}</option>)}
       </select>
-      {preset === CUSTOM && [end('from', 'From'), end('to', 'To')]}
+      {name === CUSTOM && [end('from', 'From'), end('to', 'To')]}
     </>
   );
 }
@@ -47,7 +45,7 @@ function CsvDialog({ period, onClose }: { period: Period; onClose: () => void })
   return (
     <FormDialog title="Download usage" verb="Download" submit={save} onClose={onClose}>
       <Field label="One row for each"
-        hint={`From ${period.from} to ${period.to}. An unavailable value is an empty cell.`}>
+        hint={`From ${periodText(period)}. An unavailable value is an empty cell.`}>
         {(tie) => (
           <select {...tie} value={group} onChange={(event) => setGroup(event.currentTarget.value)}>
             {['day', 'language', 'key'].map((name) => <option>{name}</option>)}
@@ -59,20 +57,21 @@ function CsvDialog({ period, onClose }: { period: Period; onClose: () => void })
 }
 
 export function UsagePage() {
-  const [period, setPeriod] = useState(thisMonth);
+  const period = periodOf(useQuery()[0]);
   const [saving, setSaving] = useState(false);
-  const load = useLoad(JSON.stringify(period), (signal) => Promise.all([
+  const load = useLoad(queryOf(period), (signal) => Promise.all([
     get<Report<'day'>>(route(period, 'day'), signal), get<Report<'language'>>(route(period, 'language'), signal)]));
+  const isPeriod = !(load.error instanceof ApiError && load.error.code === 'bad_query');
   return (
-    <Page title="Usage" lead={`${period.from} to ${period.to}, in UTC.`} actions={(
+    <Page title="Usage" lead={`${periodText(period)}.`} actions={(
       <>
-        <PeriodPicker period={period} onChange={setPeriod} />
+        <PeriodPicker period={period} />
         <button type="button" onClick={() => setSaving(true)}><Icon name="download" />Download CSV</button>
       </>
     )}>
       <Loaded load={load}>{([byDay, byLanguage]) => <Reports byDay={byDay} byLanguage={byLanguage} />}</Loaded>
-      <Statement />
-      <Records />
+      {isPeriod && <Statement period={period} />}
+      {isPeriod && <Records key={queryOf(period)} period={period} />}
       {saving && <CsvDialog period={period} onClose={() => setSaving(false)} />}
     </Page>
   );

@@ -4,7 +4,7 @@ import { count, duration, money, percent, plural, words } from '../ui/format';
 import { Card, Empty, Fact } from '../ui/layout';
 import { CHARGE, type Column, Table } from '../ui/table';
 import { OutcomeChart } from './chart';
-import { type Outcome, OUTCOMES, PROGRAM_OUTCOMES, SANDBOX_ERRORS } from './outcomes';
+import { CANCELLED, type Outcome, OUTCOMES, PROGRAM_OUTCOMES, SANDBOX_ERRORS } from './outcomes';
 import { daysOf } from './period';
 
 const shortDay = (day: string): string =>
@@ -14,7 +14,10 @@ export function ReportTable<Group extends string>({ group, report }: { group: Gr
   type Row = Totals & Partial<Record<Group, string>>;
   const figure = (title: string, cell: (row: Totals) => string): Column<Row> => ({ title, kind: 'number', cell });
   const columns: Column<Row>[] = [
-    { title: words(group), cell: (row) => (row === report.totals ? 'Total' : row[group] || 'none') },
+    {
+      title: group === 'day' ? 'Day (UTC)' : words(group),
+      cell: (row) => (row === report.totals ? 'Total' : row[group] || 'none'),
+    },
     figure('Executions', (row) => count(row.executions)),
     ...OUTCOMES.map(({ label, of }) => figure(label, (row) => count(of(row)))),
     figure('CPU', (row) => duration(row.cpu_time_ms)),
@@ -73,7 +76,7 @@ export function Reports({ byDay, byLanguage }: { byDay: Report<'day'>; byLanguag
   return (
     <>
       <Tiles totals={totals} />
-      <Card title="By day" flush>
+      <Card title="By day" flush actions={<span class="hint">Days are UTC</span>}>
         <div class="card-body"><OutcomeChart label="Executions by day and outcome" bars={days} /></div>
         <details class="figures"><summary>Show the figures</summary><ReportTable group="day" report={byDay} /></details>
       </Card>
@@ -87,6 +90,7 @@ export function Reports({ byDay, byLanguage }: { byDay: Report<'day'>; byLanguag
         </Card>
         <Card title="By outcome">
           <Shares title="What programs did" outcomes={PROGRAM_OUTCOMES} totals={totals} />
+          <Shares title="What the caller stopped" outcomes={[CANCELLED]} totals={totals} />
           <Shares title="Where the service failed" outcomes={[SANDBOX_ERRORS]} totals={totals} />
         </Card>
       </div>

@@ -4,6 +4,7 @@ import { Loaded } from '../ui/feedback';
 import { date, money } from '../ui/format';
 import { Card, Fact } from '../ui/layout';
 import { type Column, Table } from '../ui/table';
+import { type Period, periodText, queryOf } from './period';
 import { ReportTable } from './report';
 
 const CREDITS: Column<Credit>[] = [
@@ -24,15 +25,15 @@ function prices(billing: Billing): string {
 
 /** A report cannot tell whether running nothing was free or unpriced, but the prices can. */
 const charged = ({ prices: { execution_micros }, statement: { totals } }: Billing): number | null =>
-  (totals.executions === 0 && execution_micros !== null ? 0 : totals.charge_micros);
+  totals.charge_micros ?? (totals.executions === 0 && execution_micros !== null ? 0 : null);
 
-export function Statement() {
+export function Statement({ period }: { period: Period }) {
   const draw = (billing: Billing) => (
     <>
       <dl class="facts card-body">
-        <Fact label="Balance">{money(billing.balance_micros)}</Fact>
+        <Fact label="Charged in this period">{money(charged(billing))}</Fact>
+        <Fact label="Balance now">{money(billing.balance_micros)}</Fact>
         <Fact label="Reserved by unfinished work">{money(billing.reserved_micros)}</Fact>
-        <Fact label="Charged this month">{money(charged(billing))}</Fact>
         <Fact label="Monthly spending limit">
           {billing.monthly_spend_limit_micros === null ? 'No limit' : money(billing.monthly_spend_limit_micros)}
         </Fact>
@@ -45,8 +46,8 @@ export function Statement() {
     </>
   );
   return (
-    <Card title="Balance and this month's statement" flush>
-      <Loaded load={useGet<Billing>('billing')}>{draw}</Loaded>
+    <Card title="Statement" flush actions={<span class="hint">{periodText(period)}</span>}>
+      <Loaded load={useGet<Billing>(`billing?${queryOf(period)}`)}>{draw}</Loaded>
     </Card>
   );
 }
