@@ -12,8 +12,8 @@
 	"a.id, a.created_us, a.name, a.disabled, a.max_timeout_seconds, a.max_memory_mb, a.max_concurrency, "          \
 	"a.max_batch_size, a.max_sessions, a.max_requests_per_minute, a.max_monthly_executions, "                      \
 	"a.max_monthly_spend_micros, a.prepaid, a.allow_new_episodes, a.max_task_us, a.monthly_spend_limit_micros, "   \
-	"a.isolation, a.max_storage_mb"
-#define ACCOUNT_COLUMN_COUNT 18
+	"a.isolation, a.max_storage_mb, a.keep"
+#define ACCOUNT_COLUMN_COUNT 19
 #define SELECT_ACCOUNT "SELECT " ACCOUNT_COLUMNS " FROM accounts a WHERE id = ?"
 #define SELECT_KEYS                                                                                                    \
 	"SELECT k.id, k.created_us, a.name, k.prefix, k.scope, k.revoked_us, k.name FROM keys k "                      \
@@ -30,7 +30,8 @@ static const char plan_values[] =
 	FLAG("prepaid") "'isolation', isolation) FROM accounts WHERE id = ?1";
 static const char settings_values[] =
 	"SELECT json_object(" FLAG("allow_new_episodes") "'max_task_seconds', max_task_us / 1e6, "
-	"'monthly_spend_limit_micros', monthly_spend_limit_micros) FROM accounts WHERE id = ?1";
+	"'monthly_spend_limit_micros', monthly_spend_limit_micros, "
+	"'keep', CASE keep WHEN 0 THEN 'none' WHEN 1 THEN 'failures' ELSE 'all' END) FROM accounts WHERE id = ?1";
 static const char key_values[] =
 	"SELECT json_object('name', name, 'scope', scope, 'revoked', " SQL_JSON_BOOLEAN("revoked_us IS NOT NULL") ") "
 	"FROM keys WHERE account = ?1 AND prefix = ?2";
@@ -134,7 +135,8 @@ static void read_account(sqlite3_stmt *row, void *context)
 		.max_monthly_spend_micros = sqlite3_column_int64(row, 11),
 		.max_storage_mb = sqlite3_column_int64(row, 17),
 		.prepaid = sqlite3_column_int(row, 12),
-		.settings = {sqlite3_column_int(row, 13), sql_column_measure(row, 14), sql_column_measure(row, 15)},
+		.settings = {sqlite3_column_int(row, 13), sql_column_measure(row, 14), sql_column_measure(row, 15),
+			     (enum keep)sqlite3_column_int(row, 18)},
 	};
 	snprintf(account->name, sizeof account->name, "%s", sql_column_text(row, 2));
 	snprintf(account->isolation, sizeof account->isolation, "%s", sql_column_text(row, 16));
@@ -300,11 +302,14 @@ static int write_settings(struct sql *sql, struct account_change *change, struct
 	return sql_run(sql,
 		       "UPDATE accounts SET allow_new_episodes = iif(?, ?, allow_new_episodes), "
 		       "max_task_us = iif(?, ?, max_task_us), "
-		       "monthly_spend_limit_micros = iif(?, ?, monthly_spend_limit_micros) WHERE id = ?",
+		       "monthly_spend_limit_micros = iif(?, ?, monthly_spend_limit_micros), "
+		       "keep = iif(?, ?, keep) WHERE id = ?",
 		       SQL_VALUES(sql_int(edit->which & SETTING_ALLOW_NEW_EPISODES),
 				  sql_int(settings->allow_new_episodes), sql_int(edit->which & SETTING_MAX_TASK),
 				  sql_measure(settings->max_task_us), sql_int(edit->which & SETTING_SPEND_LIMIT),
-				  sql_measure(settings->monthly_spend_limit_micros), sql_int(change->account)),
+				  sql_measure(settings->monthly_spend_limit_micros),
+				  sql_int(edit->which & SETTING_KEEP), sql_int(settings->keep),
+				  sql_int(change->account)),
 		       NULL, NULL, err);
 }
 

@@ -26,16 +26,26 @@ enum scope {
 	SCOPE_ADMIN,
 };
 
+/* Which runs have their request and result kept. The database holds these numbers. */
+enum keep {
+	KEEP_NONE,
+	KEEP_FAILURES,
+	KEEP_ALL,
+	KEEP_COUNT,
+};
+
 /* The tenant's own choices. -1 leaves a limit to the plan. */
 struct settings {
 	bool allow_new_episodes;
 	int64_t max_task_us, monthly_spend_limit_micros;
+	enum keep keep;
 };
 
 enum setting {
 	SETTING_ALLOW_NEW_EPISODES = 1,
 	SETTING_MAX_TASK = 2,
 	SETTING_SPEND_LIMIT = 4,
+	SETTING_KEEP = 8,
 };
 
 struct account {

@@ -54,6 +54,38 @@ static void take_task(sqlite3_stmt *row, void *context)
 	attempt->record->language = attempt->language;
 }
 
+static void take_subject(sqlite3_stmt *row, void *context)
+{
+	struct attempt *attempt = context;
+	struct subject *subject = &attempt->record->subject;
+	const char **names[] = {&subject->dataset, &subject->problem, &subject->labels};
+	size_t size = 0;
+
+	for (int i = 0; i < (int)COUNT(names); i++)
+		size += sql_column_bytes(row, i).size + 1;
+
+	char *next = buffer_reserve(&attempt->subject, size);
+
+	for (int i = 0; next && i < (int)COUNT(names); i++) {
+		*names[i] = sql_column_text(row, i) ? next : NULL;
+		next = stpcpy(next, sql_column_text(row, i) ?: "") + 1;
+	}
+	attempt->keep = (enum keep)sqlite3_column_int(row, 3);
+	attempt->record->keeping = attempt->keep == KEEP_NONE ? NULL : KEEPING_LOST;
+}
+
+/* A task's id is JSON, in which problem 7 may be 7, 7.0 or "7". */
+static int read_subject(struct sql *sql, struct attempt *attempt, struct error *err)
+{
+	return sql_run(
+		sql,
+		"SELECT dataset, coalesce(challenge, iif(typeof(name) = 'real', CAST(name AS INTEGER), name)), labels, "
+		"keep FROM episodes, (SELECT iif(json_valid(CAST(id AS TEXT)), json_extract(CAST(id AS TEXT), '$'), "
+		"NULL) name FROM tasks WHERE episode = ?1 AND position = ?2) WHERE id = ?1",
+		SQL_VALUES(sql_text(attempt->record->episode), sql_int(attempt->record->task)), take_subject, attempt,
+		err);
+}
+
 static int start(struct sql *sql, void *context, struct error *err)
 {
 	struct attempt *attempt = context;
@@ -64,7 +96,9 @@ static int start(struct sql *sql, void *context, struct error *err)
 		"WHERE episode = ?1 AND status = 'queued') RETURNING position, max_price_micros, language",
 		SQL_VALUES(sql_text(attempt->record->episode), sql_text(attempt->record->id)), take_task, attempt, err);
 
-	return found > 0 && execution_insert(sql, attempt->record, err) < 0 ? -1 : found;
+	return found > 0 && (read_subject(sql, attempt, err) < 0 || execution_insert(sql, attempt->record, err) < 0)
+		       ? -1
+		       : found;
 }
 
 int attempt_start(struct store *store, struct attempt *attempt, struct error *err)

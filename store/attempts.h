@@ -28,12 +28,14 @@ int attempt_is_cancelled(struct store *store, const char *episode, struct error 
 struct attempt {
 	struct execution_record *record; /* its `episode` says whose */
 	char language[32];
-	const char *verdict;  /* NULL when the attempt was cancelled or was our fault */
-	double partial_score; /* what an answer earned that was not accepted */
-	struct bytes output;  /* JSON */
+	enum keep keep;
+	struct buffer subject; /* holds the strings of the record's; the caller frees it */
+	const char *verdict;   /* NULL when the attempt was cancelled or was our fault */
+	double partial_score;  /* what an answer earned that was not accepted */
+	struct bytes output;   /* JSON */
 };
 
-/* Takes the episode's first waiting task, and fills in the record's task, language and greatest charge.
+/* Takes the episode's first waiting task, and fills in the record's task, language, subject and greatest charge.
  * Returns 1, 0 when none is waiting, or -1. */
 int attempt_start(struct store *store, struct attempt *attempt, struct error *err);
 

@@ -30,6 +30,8 @@ struct new_episode {
 	struct idempotency idempotency;
 	struct callback_target callback;
 	struct prices prices;
+	const char *labels; /* these two are for the records of its attempts */
+	enum keep keep;
 	struct bytes input; /* JSON */
 	struct new_task *tasks;
 	size_t task_count;

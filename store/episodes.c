@@ -120,14 +120,16 @@ static int create(struct sql *sql, void *context, struct error *err)
 		    "INSERT INTO episodes (id, account, key, challenge, dataset, idempotency_key, request_hash, "
 		    "created_us, status, task_count, pass_score, queued_tasks, open_tasks, max_timeout_seconds, "
 		    "max_memory_mb, price_execution, price_cpu_second, price_gib_second, max_price_micros, "
-		    "reserved_micros) VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-		    "?, ?)",
+		    "reserved_micros, labels, keep) VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, ?, 'queued', ?, ?, ?, ?, "
+		    "?, ?, ?, ?, ?, "
+		    "?, ?, ?, ?)",
 		    SQL_VALUES(sql_text(episode->id), sql_int(account->id), sql_int(episode->caller->key_id),
 			       sql_text(episode->challenge), sql_text(episode->dataset),
 			       blob_or_null(episode->idempotency.key), request_hash(episode), sql_int(clock_unix_us()),
 			       sql_int((int64_t)episode->task_count), sql_real(episode->pass_score), sql_int(queued),
 			       sql_int(queued), sql_int(account->max_timeout_seconds), sql_int(account->max_memory_mb),
-			       SQL_PRICES(prices), sql_measure(prices_exist(prices) ? micros : -1), sql_int(micros)),
+			       SQL_PRICES(prices), sql_measure(prices_exist(prices) ? micros : -1), sql_int(micros),
+			       sql_text(episode->labels), sql_int(episode->keep)),
 		    NULL, NULL, err) < 0 ||
 	    insert_text(sql, episode->id, EPISODE_OWN_TEXT, episode->input, (struct bytes){0}, err) < 0 ||
 	    insert_tasks(sql, episode, err) < 0 || episode_groups_insert(sql, episode, err) < 0 ||

@@ -10,7 +10,7 @@
 #define COLUMNS                                                                                                        \
 	"id, route, language, status, reason, cleanup_status, account, key, created_us, time_us, cpu_us, queue_us, "   \
 	"memory_kb, charge_micros, gib_us, episode, dataset, problem, labels, replay_of, verdict, score, passed, "     \
-	"total, keeping"
+	"total, keeping, same_as"
 /* A running record's cleanup is pending too, so this finds both kinds through the executions_open index. */
 #define OPEN "cleanup_status <> 'done'"
 
@@ -28,6 +28,12 @@ void execution_item_id(char id[EXECUTION_ID_SIZE], const char *request_id, size_
 	snprintf(id, EXECUTION_ID_SIZE, "%.27s%03zx", request_id, index & 0xfff);
 }
 
+/* The totals and the ledger count a record as it leaves `running`. */
+static struct sql_value status_before(const struct execution_record *record)
+{
+	return sql_text(record->is_unrun ? "unrun" : "running");
+}
+
 int execution_insert(struct sql *sql, const struct execution_record *record, struct error *err)
 {
 	const struct subject *subject = &record->subject;
@@ -35,14 +41,15 @@ int execution_insert(struct sql *sql, const struct execution_record *record, str
 	return sql_run(sql,
 		       "INSERT INTO executions (id, account, key, route, language, created_us, owner, episode, task, "
 		       "price_execution, price_cpu_second, price_gib_second, dataset, problem, labels, replay_of, "
-		       "status, cleanup_status) "
-		       "VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'running', 'pending')",
+		       "same_as, keeping, status, cleanup_status) "
+		       "VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending')",
 		       SQL_VALUES(sql_text(record->id), sql_int(record->account), sql_int(record->key_id),
 				  sql_text(record->route), sql_text(record->language), sql_int(record->created_us),
 				  sql_int(record->owner), sql_text(record->episode),
 				  sql_measure(record->episode ? record->task : -1), SQL_PRICES(&record->prices),
 				  sql_text(subject->dataset), sql_text(subject->problem), sql_text(subject->labels),
-				  sql_text(subject->replay_of)),
+				  sql_text(subject->replay_of), sql_text(subject->same_as), sql_text(record->keeping),
+				  status_before(record)),
 		       NULL, NULL, err);
 }
 
@@ -88,20 +95,24 @@ int execution_update(struct sql *sql, const struct execution_record *record, str
 {
 	static const struct judgement none = {NULL, -1, -1, -1};
 	const struct judgement *judged = record->judgement.verdict ? &record->judgement : &none;
-
-	return sql_run(
+	int changed = sql_run(
 		sql,
 		"UPDATE executions SET status = ?, reason = ?, cleanup_status = ?, finished_us = ?, "
 		"time_us = ?, cpu_us = ?, queue_us = ?, memory_kb = ?, gib_us = ?, charge_micros = ?, "
-		"verdict = ?, score = ?, passed = ?, total = ?, keeping = ? "
-		"WHERE id = ? AND status = 'running'",
+		"verdict = ?, score = ?, passed = ?, total = ?, keeping = coalesce(?, keeping) "
+		"WHERE id = ? AND status = ?",
 		SQL_VALUES(sql_text(record->status), sql_text(record->reason), sql_text(record->cleanup_status),
 			   sql_int(clock_unix_us()), sql_measure(record->time_us), sql_measure(record->cpu_us),
 			   sql_measure(record->queue_us), sql_measure(record->memory_kb), sql_measure(record->gib_us),
 			   sql_measure(charge_of(record)), sql_text(judged->verdict),
 			   judged->score < 0 ? sql_text(NULL) : sql_real(judged->score), sql_measure(judged->passed),
-			   sql_measure(judged->total), sql_text(record->keeping), sql_text(record->id)),
+			   sql_measure(judged->total), sql_text(record->keeping), sql_text(record->id),
+			   status_before(record)),
 		NULL, NULL, err);
+
+	return changed > 0 && record->kept && kept_insert(sql, record->account, record->id, record->kept, err) < 0
+		       ? -1
+		       : changed;
 }
 
 static int update(struct sql *sql, void *record, struct error *err)
@@ -112,6 +123,22 @@ static int update(struct sql *sql, void *record, struct error *err)
 int execution_finish(struct store *store, const struct execution_record *record, struct error *err)
 {
 	return store_write(store, update, (void *)record, err) < 0 ? -1 : 0;
+}
+
+static int insert_ended(struct sql *sql, void *context, struct error *err)
+{
+	const struct start *start = context;
+
+	for (int64_t i = 0; i < start->count; i++)
+		if (execution_insert(sql, &start->records[i], err) < 0 ||
+		    execution_update(sql, &start->records[i], err) < 0)
+			return -1;
+	return 0;
+}
+
+int execution_add_unrun(struct store *store, const struct execution_record *records, size_t count, struct error *err)
+{
+	return store_write(store, insert_ended, &(struct start){NULL, records, (int64_t)count}, err);
 }
 
 struct listing {
@@ -140,7 +167,7 @@ static void list_record(sqlite3_stmt *row, void *context)
 		.gib_us = sql_column_measure(row, 14),
 		.episode = sql_column_text(row, 15),
 		.subject = {sql_column_text(row, 16), sql_column_text(row, 17), sql_column_text(row, 18),
-			    sql_column_text(row, 19)},
+			    sql_column_text(row, 19), sql_column_text(row, 25)},
 		.judgement = {sql_column_text(row, 20), sql_column_score(row, 21), sql_column_measure(row, 22),
 			      sql_column_measure(row, 23)},
 		.keeping = sql_column_text(row, 24),

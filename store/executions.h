@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/billing.h"
+#include "store/kept.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -13,8 +14,8 @@
 /* What a record is about, which is written at its start. Each may be NULL. */
 struct subject {
 	const char *dataset, *problem;
-	const char *labels; /* a compact JSON object of strings */
-	const char *replay_of;
+	const char *labels;              /* a compact JSON object of strings */
+	const char *replay_of, *same_as; /* ids of other records */
 };
 
 struct judgement {
@@ -36,12 +37,15 @@ struct execution_record {
 	int64_t task;        /* its position in the episode */
 	struct subject subject;
 	struct judgement judgement;
-	const char *keeping; /* "kept", why it is not, or NULL when nobody asked */
+	const char *keeping; /* see kept.h; NULL when nobody asked */
 
 	/* For writing only: what the charge is worked out from. */
 	struct prices prices;
+	bool is_unrun;             /* its verdict needed no sandbox, so it is free and counts in no total */
 	bool used_sandbox;         /* a step ran, and was not a cache hit */
 	int64_t max_charge_micros; /* in an episode, what was reserved for it */
+
+	const struct kept_run *kept; /* for writing only; or NULL */
 };
 
 typedef void execution_fn(const struct execution_record *record, void *context);
@@ -59,6 +63,9 @@ int execution_start(struct store *store, const struct account *account, struct e
 
 /* Records the outcome, with its charge and its part in the totals, unless one is there already. */
 int execution_finish(struct store *store, const struct execution_record *record, struct error *err);
+
+/* Both at once, for records that are unrun. */
+int execution_add_unrun(struct store *store, const struct execution_record *records, size_t count, struct error *err);
 
 /* For store/ only: the same two writes, within a transaction and without the check. They return the rows changed. */
 int execution_insert(struct sql *sql, const struct execution_record *record, struct error *err);

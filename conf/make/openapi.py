@@ -9,6 +9,8 @@ A part has a `tag` with its `about`, unless each operation names another part's;
     {is: SCHEMA, ...}  that schema, with more keywords
     {fields: {...}}    an object. A name that ends in "?" is optional. `extends` adds another schema's fields first.
 
+An operation that `runs` code gets the headers and the fields for labels and keeping. So does, for the fields, an object
+that has `notes`.
 An operation that may answer 202 in place of its `reply` has that schema as `accepted`.
 Every object that an operation answers with gets `warnings`, unless its part is `foreign`: another product's.
 An operation that is `like` another takes from it what it does not say itself.
@@ -24,6 +26,8 @@ import yaml
 
 JSON = "application/json"
 Node = dict[str, Any]
+NOTES = {"labels?": "$Labels", "keep?": "$Keep", "problem_id?": "$ProblemName"}
+NOTE_HEADERS = {"Proctor-Labels": "$LabelList", "Proctor-Keep": "$Keep"}
 WARNING_HEADER = {"X-Warning": {"description": "Each of the first few `warnings`", "schema": {"type": "string"}}}
 
 
@@ -41,11 +45,20 @@ def expand(short: Any, schemas: Node) -> Node:
         fields = fields_of(short, schemas)
         full = {"type": "object", "required": [name for name in fields if not name.endswith("?")],
                 "properties": {name.rstrip("?"): expand(each, schemas) for name, each in fields.items()}}
-    return {**full, **{key: value for key, value in short.items() if key not in ("is", "fields", "extends")}}
+    return {**full, **{key: value for key, value in short.items() if key not in ("is", "fields", "extends", "notes")}}
 
 
 def fields_of(short: Node, schemas: Node) -> Node:
-    return {**(fields_of(schemas[short["extends"]], schemas) if "extends" in short else {}), **short["fields"]}
+    inherited = fields_of(schemas[short["extends"]], schemas) if "extends" in short else {}
+    own = {**inherited, **short["fields"]}
+    notes = NOTES if short.get("notes") else {}
+    return {**own, **{name: each for name, each in notes.items() if name.rstrip("?") not in own}}
+
+
+def with_notes(short: Node, schemas: Node) -> Node:
+    body = short.get("body", {"fields": {}})
+    body = schemas[body[1:]] if isinstance(body, str) else body
+    return {**short, "header": {**short.get("header", {}), **NOTE_HEADERS}, "body": {**body, "notes": True}}
 
 
 def content(short: Any, media_type: str, schemas: Node) -> Node:
@@ -93,6 +106,7 @@ def document(version: str, parts: list[Node]) -> Node:
         for name, short in part["operations"].items():
             method, path = name.split()
             whole = {**operations[short["like"]], **short} if "like" in short else short
+            whole = with_notes(whole, schemas) if whole.get("runs") else whole
             paths.setdefault(path, {})[method.lower()] = operation(part, path, whole, schemas)
     schemes = {"bearer": {"type": "http", "scheme": "bearer"},
                "basic": {"type": "http", "scheme": "basic", "description": "The key is the password."},

@@ -157,6 +157,7 @@ static const struct option_spec options[] = {
 	NUMBER(account_backlog, 100000, 1, 10000000),
 	NUMBER(account_backlog_mb, 1024, 1, 1048576),
 	NUMBER(account_results_mb, 2048, 1, 1048576),
+	NUMBER(account_kept_mb, 1024, 0, 1048576),
 	TEXT(callback_allow, "", address_check_ranges),
 	TEXT(callback_ca, "", check_absolute),
 	NUMBER(callback_tries, 20, 1, 100),

@@ -37,7 +37,7 @@ struct config {
 
 	int64_t price_execution_micros, price_cpu_second_micros, price_gib_second_micros;
 	int64_t price_idle_gib_second_micros, idle_charge_seconds;
-	int64_t keep_output_seconds, keep_executions_seconds, keep_draft_seconds, account_storage_mb;
+	int64_t keep_output_seconds, keep_executions_seconds, keep_draft_seconds, account_storage_mb, account_kept_mb;
 	int64_t max_import_mb, import_memory_mb;
 
 	int64_t account_backlog, account_backlog_mb, account_results_mb, callback_tries, callback_timeout_seconds;

@@ -63,6 +63,7 @@ struct evaluation {
 	void (*amend)(struct problem *problem, struct plan *plan, void *context);
 	void *context;
 	bool undescribed; /* the plan's `describe`, which is for Sandbox Fusion's reply, is left out */
+	bool witnessed;   /* its cases get witnesses; see witness.h */
 
 	bool concluded;             /* there is a verdict, even if the problem was then refused for it */
 	json_object *custom_blocks; /* the plan may borrow from them */

@@ -131,6 +131,12 @@ bool spelling_have(json_object *object, const struct spelling *spelling)
 	return json_object_is_type(object, json_type_object) && find(object, spelling).value;
 }
 
+json_object *spelling_peek(json_object *object, const char *name)
+{
+	return json_object_is_type(object, json_type_object) ? find(object, &(struct spelling){.name = name}).value
+							     : NULL;
+}
+
 void spelling_forget(json_object *object)
 {
 	if (first_asked(object))

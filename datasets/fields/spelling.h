@@ -27,8 +27,9 @@ static inline json_object *spelling_get(json_object *object, const char *name)
 	return spelling_take(object, &(struct spelling){.name = name}).value;
 }
 
-/* Whether spelling_take() would find a value. Changes nothing. */
+/* Whether spelling_take() would find a value, and what spelling_get() would give. They change nothing. */
 bool spelling_have(json_object *object, const struct spelling *spelling);
+json_object *spelling_peek(json_object *object, const char *name);
 
 /* Whether `key` spells a name that has been asked of the object. */
 bool spelling_was_asked(json_object *object, const char *key);

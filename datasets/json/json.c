@@ -95,3 +95,15 @@ struct bytes json_serialise(json_object *value)
 	text.data = json_object_to_json_string_length(value, JSON_C_TO_STRING_NOSLASHESCAPE, &text.size);
 	return text;
 }
+
+void json_append_exact(json_object *value, struct buffer *text)
+{
+	auto_json json_object *holder = json_object_new_array_ext(1);
+	struct bytes in_brackets = {0};
+
+	if (holder && json_object_array_add(holder, json_object_get(value)) == 0)
+		in_brackets = json_serialise(holder);
+	text->failed |= !in_brackets.data;
+	if (in_brackets.data)
+		buffer_append(text, in_brackets.data + 1, in_brackets.size - 2);
+}

@@ -26,5 +26,8 @@ json_object *json_pair(const char *name, json_object *value);
 /* 0 for anything but an array. */
 size_t json_length(json_object *array);
 
+/* Appends the value's text, in which NaN stays NaN. Unlike json_serialise(), it leaves no copy in the value. */
+void json_append_exact(json_object *value, struct buffer *text);
+
 /* Lasts until the value is changed or serialised again. Its data is NULL when memory has run out. */
 struct bytes json_serialise(json_object *value);

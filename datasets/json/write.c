@@ -100,6 +100,11 @@ void json_write(json_object *value, json_sink *sink, void *context)
 	}
 }
 
+void json_append_piece(void *text, struct bytes piece)
+{
+	buffer_append(text, piece.data, piece.size);
+}
+
 static int add_string(json_object *value, int flags, json_object *parent, const char *key, size_t *index, void *total)
 {
 	(void)flags, (void)parent, (void)key, (void)index;

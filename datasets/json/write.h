@@ -12,5 +12,8 @@ typedef void json_sink(void *context, struct bytes piece);
 void json_write(json_object *value, json_sink *sink, void *context);
 void json_write_string(struct bytes text, json_sink *sink, void *context);
 
+/* A sink whose context is a struct buffer. */
+json_sink json_append_piece;
+
 /* The bytes of all the strings in a value. */
 size_t json_string_bytes(json_object *value);

@@ -81,6 +81,7 @@ int answer_compare(const struct comparison *comparison, const struct judge_case 
 	if (right != 0 || !difference)
 		return right;
 	difference->line = test->kind == CASE_FUNCTION ? 1 : line_number(comparison, answer, mismatch.actual);
+	difference->at = mismatch;
 	excerpt(answer, mismatch.actual, comparison->mode == COMPARE_EXACT, &difference->got);
 	excerpt(expected, mismatch.expected, comparison->mode == COMPARE_EXACT, &difference->expected);
 	return 0;

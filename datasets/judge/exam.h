@@ -9,6 +9,7 @@
 
 struct diff;
 struct repo_task;
+struct witness;
 
 enum case_kind {
 	CASE_STDIN,     /* `input` is standard input, and `expected` the output; run as contest judges do */
@@ -74,6 +75,7 @@ struct exam {
 	bool stop_on_failure;            /* cases after the first that fails, in order, are skipped */
 	const struct sequence *sequence; /* or NULL; only sequence_run() heeds it */
 	size_t keep_output_bytes;        /* of each stream of each case; 0 keeps everything */
+	size_t witness_bytes;            /* above 0, each outcome gets a witness with so much of each text */
 
 	/* An identifier. Function cases call it, or the method of `Solution` that has this name. For assertion cases
 	 * it is optional, and names what comes from the program even if `helpers` or Python defines it too. */
@@ -153,6 +155,7 @@ struct excerpt {
 struct difference {
 	size_t line; /* of the answer, from 1; 0 when there is none to show */
 	struct excerpt expected, got;
+	struct mismatch at;
 };
 
 struct case_outcome {
@@ -168,6 +171,7 @@ struct case_outcome {
 	bool answered_in_file;
 	struct buffer message; /* what the checker said, or why there is no result */
 	struct difference difference;
+	struct witness *witness;           /* or NULL */
 	struct buffer restored, unapplied; /* NUL-terminated paths: the parts of a diff that had no effect */
 };
 

@@ -9,6 +9,7 @@
 #include "datasets/judge/completion.h"
 #include "datasets/judge/harness.h"
 #include "datasets/judge/signature/driver.h"
+#include "datasets/judge/witness.h"
 
 /* Answers wait whole for their checker, so only this many are produced at a time. */
 #define CHECKED_AT_ONCE 32
@@ -55,6 +56,8 @@ static void outcome_free(struct case_outcome *outcome)
 	buffer_free(&outcome->message);
 	buffer_free(&outcome->restored);
 	buffer_free(&outcome->unapplied);
+	free(outcome->witness);
+	outcome->witness = NULL;
 }
 
 void judge_outcomes_free(struct case_outcome *outcomes, size_t count)
@@ -85,8 +88,9 @@ static void compare_answer(const struct exam *exam, struct progress *progress, s
 
 	comparison.now_and_then = case_data_release;
 	comparison.context = &progress->data;
+	bool locates = !progress->test.hidden || exam->witness_bytes;
 	int right = answer_compare(&comparison, &progress->test, answer_of(progress, outcome),
-				   progress->test.hidden ? NULL : &outcome->difference);
+				   locates ? &outcome->difference : NULL);
 
 	if (right < 0)
 		judge_out_of_memory(outcome);
@@ -109,6 +113,14 @@ static void shorten(struct case_outcome *outcome, struct buffer *text, size_t ke
 		judge_out_of_memory(outcome);
 }
 
+static void take_witness(const struct exam *exam, const struct progress *progress, struct case_outcome *outcome)
+{
+	bool has_answer = progress->test.kind != CASE_ASSERTION;
+
+	outcome->witness = witness_take(&progress->test, has_answer ? answer_of(progress, outcome) : (struct bytes){0},
+					outcome, exam->witness_bytes);
+}
+
 static void conclude(struct trial *trial, size_t index)
 {
 	struct case_outcome *outcome = &trial->outcomes[index];
@@ -116,6 +128,10 @@ static void conclude(struct trial *trial, size_t index)
 	struct buffer *texts[] = {&result->run.out, &result->run.err, &outcome->returned, &outcome->message};
 	size_t keep = trial->exam->keep_output_bytes;
 
+	if (trial->exam->witness_bytes)
+		take_witness(trial->exam, &trial->progress[index], outcome);
+	if (trial->exam->cases[index].hidden)
+		outcome->difference = (struct difference){0};
 	for (size_t i = 0; i < COUNT(texts); i++) {
 		/* A checker error's message quotes nothing of a hidden case. */
 		bool safe = texts[i] == &outcome->message && outcome->verdict == VERDICT_CHECKER_ERROR;

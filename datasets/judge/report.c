@@ -43,6 +43,14 @@ void report_put_scores(json_object *reply, const struct exam *exam, const struct
 	json_put(reply, "groups", groups);
 }
 
+void report_append_compile(const struct step *compile, struct buffer *text)
+{
+	buffer_append(text, compile->out.data, compile->out.size);
+	buffer_append(text, compile->err.data, compile->err.size);
+	if (compile->end != STEP_EXITED && compile->end != STEP_NOT_RUN)
+		buffer_printf(text, "The compiler was stopped: %s\n", reason_name(step_reason(compile, false)));
+}
+
 void report_put_id(json_object *reply, const struct judge_case *test)
 {
 	if (test->id.size)

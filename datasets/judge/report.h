@@ -17,6 +17,9 @@ bool report_is_scored(const struct exam *exam);
 /* Puts `score`, and `groups` if the exam has any. With `outcomes` NULL, all the scores are unknown. */
 void report_put_scores(json_object *reply, const struct exam *exam, const struct case_outcome *outcomes);
 
+/* Both of the compiler's streams, and why it was stopped if it was. */
+void report_append_compile(const struct step *compile, struct buffer *text);
+
 /* Each puts the member of that name, if there is one. */
 void report_put_id(json_object *reply, const struct judge_case *test);
 void report_put_difference(json_object *reply, const struct case_outcome *outcome);

@@ -4,6 +4,7 @@
 #include "datasets/classes/catalog.h"
 #include "datasets/judge/proof.h"
 #include "datasets/judge/sequence.h"
+#include "datasets/judge/witness.h"
 #include "datasets/submit/assertions.h"
 #include "datasets/submit/client_code.h"
 #include "datasets/submit/instrument.h"
@@ -73,6 +74,7 @@ static void run_cases(struct problem *problem, const struct sandboxes *sandboxes
 		exam->keep_output_bytes =
 			(size_t)min64(KEPT_OUTPUT_BYTES,
 				      max64(problem->config->max_output_mb * MIB / (int64_t)exam->case_count, 1024));
+	exam->witness_bytes = evaluation->witnessed ? witness_share(exam->case_count) : 0;
 	sequence_run(&sandboxes->runner, exam, evaluation->outcomes);
 	evaluation->guard = exam->task ? GUARD_COMPLETION : GUARD_ISOLATED;
 	for (size_t i = 0; i < exam->case_count; i++)

@@ -64,11 +64,6 @@ static json_object *result_of(struct delivery *delivery)
 							       : submission_result(&submission);
 }
 
-static void append_piece(void *text, struct bytes piece)
-{
-	text_append(text, piece);
-}
-
 /* While the receiver is awaited only the text is held, and in the replies' budget, where it keeps no work waiting. */
 static bool write_body(struct delivery *delivery, struct buffer *body)
 {
@@ -76,7 +71,7 @@ static bool write_body(struct delivery *delivery, struct buffer *body)
 	json_object *result = result_of(delivery);
 
 	if (result)
-		json_write(result, append_piece, body);
+		json_write(result, json_append_piece, body);
 	json_object_put(result);
 	budget_try(&work->held, 0);
 	return body->size && !body->failed && budget_try(&work->held_by_reply, body->size);

@@ -6,6 +6,7 @@
 #include "fcgi/background/bell.h"
 #include "fcgi/background/duty.h"
 #include "fcgi/execution/deferral.h"
+#include "fcgi/execution/notes.h"
 
 #define PAUSE_MS 500
 
@@ -60,11 +61,6 @@ static void count_piece(void *size, struct bytes piece)
 	*(size_t *)size += piece.size;
 }
 
-static void append_piece(void *text, struct bytes piece)
-{
-	text_append(text, piece);
-}
-
 /* Writing a reply holds up every other write, so it may be no larger than what a request can make us write. */
 static void keep_reply(struct turn_run *run, json_object *reply)
 {
@@ -77,7 +73,7 @@ static void keep_reply(struct turn_run *run, json_object *reply)
 			  "The work was done, but its reply is larger than the %lld MiB that can be kept",
 			  (long long)most_mb);
 	else if (buffer_reserve(&run->reply, size))
-		json_write(reply, append_piece, &run->reply);
+		json_write(reply, json_append_piece, &run->reply);
 	else
 		work_out_of_memory(&run->work);
 }
@@ -91,6 +87,9 @@ static void perform(struct turn_run *run)
 	run->ending.keeps_request = !kind || kind->keeps_request;
 	if (!open_work(run) || submission_find(work, work->id, 0, SUBMISSION_REQUEST, &submission) < 0)
 		return;
+	if (submission.request)
+		notes_restore(work, submission.request);
+
 	auto_json json_object *reply = kind && submission.request ? kind->perform(work, submission.request) : NULL;
 
 	if (reply && !work->denial)

@@ -2,6 +2,7 @@
 #include "fcgi/background/bell.h"
 #include "fcgi/background/submission.h"
 #include "fcgi/execution/execution.h"
+#include "fcgi/execution/notes.h"
 
 /* The text that is stored, json-c's own, and the database's. */
 #define STORING_COPIES 3
@@ -19,10 +20,13 @@ int64_t submission_rehearse(struct work *work, operation *perform, json_object *
 static bool prepare(struct work *work, const struct submission_kind *kind, const struct order *order,
 		    struct new_submission *new)
 {
+	notes_attach(work, order->body);
+
 	/* Before the check, since reading a body may change it. */
 	struct bytes text = json_serialise(order->body);
 	struct buffer copy = {.failed = !text.data};
 
+	notes_detach(order->body);
 	if (!work_hold(work, work->held.bytes + STORING_COPIES * text.size))
 		return false;
 	buffer_append(&copy, text.data, text.size);

@@ -29,8 +29,11 @@ static int start(void *context, const void *due, const struct station *station, 
 	run->attempt.record->prices = run->episode.prices;
 	int started = attempt_start(station->store, &run->attempt, err);
 
-	if (started <= 0)
-		claim_close(&run->execution.claim);
+	run->work.notes.keep = run->attempt.keep;
+	if (started > 0)
+		return started;
+	claim_close(&run->execution.claim);
+	buffer_free(&run->attempt.subject);
 	return started;
 }
 

@@ -7,12 +7,15 @@
 #include "datasets/submit/evaluation.h"
 #include "fcgi/episodes/challenge.h"
 #include "fcgi/episodes/output.h"
+#include "fcgi/execution/judgement.h"
 
 struct ending {
 	enum verdict verdict;
 	enum reason reason;
 	json_object *output;
 	double partial_score;
+	struct judgement judgement;
+	json_object *kept; /* its result, if the episode asks for that */
 };
 
 struct relay {
@@ -62,6 +65,13 @@ static void describe(struct ending *ending, const struct config *config, const s
 		output_put_case(ending->output, config, test);
 }
 
+static void note_result(const struct work *work, struct ending *ending, struct judgement judgement,
+			struct evidence evidence)
+{
+	ending->judgement = judgement;
+	ending->kept = work->notes.keep == KEEP_NONE ? NULL : evidence_describe(&evidence);
+}
+
 static void judge_case(struct attempt_run *run, json_object *shared, json_object *input, struct ending *ending)
 {
 	struct challenge challenge = {0};
@@ -70,10 +80,14 @@ static void judge_case(struct attempt_run *run, json_object *shared, json_object
 
 	json_object_array_add(tasks, json_object_get(input));
 	json_put(shared, "tasks", tasks);
+	keeping_take_request(&run->work, &run->work.notes, "challenge", shared);
 	if (!challenge_read(&run->work.validation, shared, &challenge))
 		return;
 	challenge.exam.program.code = json_bytes(json_object_object_get(shared, "code"));
+	challenge.exam.witness_bytes = keeping_witness_bytes(&run->work, 1);
 	judge_run(&(struct runner){run_jobs, run}, &challenge.exam, &outcome);
+	note_result(&run->work, ending, judgement_of(&challenge.exam, &outcome),
+		    evidence_of_exam(&challenge.exam, &outcome));
 	ending->verdict = outcome.verdict;
 	ending->partial_score = outcome.verdict == VERDICT_WRONG_ANSWER ? outcome.partial_score : 0;
 	describe(ending, run->work.config, challenge.exam.cases, &outcome);
@@ -153,10 +167,22 @@ static void describe_row(struct ending *ending, const struct config *config, con
 		output_put_text(ending->output, "message", bytes_of(evaluation->message));
 }
 
+static void keep_as_submission(struct attempt_run *run, json_object *shared, json_object *input)
+{
+	auto_json json_object *body = json_pair("dataset", json_object_get(json_object_object_get(shared, "dataset")));
+
+	json_put(body, "id", json_word(run->execution.record.subject.problem));
+	json_put(body, "completion", json_object_get(json_object_object_get(input, "completion")));
+	json_put(body, "config", json_object_get(json_object_object_get(shared, "config")));
+	keeping_take_request(&run->work, &run->work.notes, "submit", body);
+}
+
 static void judge_row(struct attempt_run *run, json_object *shared, json_object *input, struct ending *ending)
 {
 	auto_dataset_request struct dataset_request parsed = {.problem.config = run->work.config};
-	auto_evaluation struct evaluation evaluation = {.undescribed = true};
+	auto_evaluation struct evaluation evaluation = {.undescribed = true,
+							.witnessed = run->work.notes.keep != KEEP_NONE};
+	struct bytes completion = json_bytes(json_object_object_get(input, "completion"));
 	struct problem *problem = &parsed.problem;
 	struct sandboxes sandboxes = {{run_jobs, run},
 				      admit,
@@ -164,12 +190,14 @@ static void judge_row(struct attempt_run *run, json_object *shared, json_object 
 				      json_object_get_int64(json_object_object_get(shared, "memory_bytes")),
 				      .max_memory_mb = run->work.allowance.most_mb};
 
+	keep_as_submission(run, shared, input);
 	if (!fields_read(&run->work.validation, shared, dataset_fields, &parsed))
 		return;
 	load_row(run, json_bytes(json_object_object_get(shared, "type")), input, &parsed);
 	if (!problem_refused(problem))
-		evaluation_run(problem, &sandboxes, json_bytes(json_object_object_get(input, "completion")),
-			       &evaluation);
+		evaluation_run(problem, &sandboxes, completion, &evaluation);
+	note_result(&run->work, ending, judgement_of_evaluation(problem, &evaluation),
+		    judgement_evidence(&evaluation, completion));
 	if (!has_verdict(problem, &evaluation)) {
 		ending->verdict = work_is_abandoned(&run->work) && !run->execution.faulted ? VERDICT_SKIPPED
 											   : VERDICT_SANDBOX_ERROR;
@@ -227,17 +255,23 @@ static void judge(struct attempt_run *run, struct ending *ending)
 void attempt_run(struct attempt_run *run)
 {
 	auto_json json_object *output = json_object_new_object();
-	struct ending ending = {VERDICT_SANDBOX_ERROR, REASON_NONE, output, 0};
+	struct ending ending = {VERDICT_SANDBOX_ERROR, REASON_NONE, output, .kept = NULL};
+	struct execution_record *record = &run->execution.record;
+	auto_keeping struct keeping keeping = {0};
 	struct error err;
 
 	run->work.episode = run->episode.id;
 	judge(run, &ending);
-	work_close(&run->work);
 	/* A test whose program was stopped under it may well have failed, and that is no verdict. */
 	bool faulted = ending.verdict == VERDICT_SANDBOX_ERROR,
 	     cancelled = ending.verdict == VERDICT_SKIPPED || run->interrupted;
 
 	execution_conclude(&run->execution, faulted, cancelled ? REASON_CANCELLED : ending.reason);
+	if (!cancelled)
+		record->judgement = faulted ? judgement_of_fault() : ending.judgement;
+	keeping_seal(&keeping, run->work.config, &run->work.notes, &(struct evidence){.described = ending.kept},
+		     record);
+	json_release(&ending.kept);
 	run->attempt.verdict = faulted || cancelled ? NULL : verdict_name(ending.verdict);
 	run->attempt.partial_score = ending.partial_score;
 	run->attempt.output = json_serialise(output);
@@ -245,5 +279,9 @@ void attempt_run(struct attempt_run *run)
 		if (!logged)
 			log_line("%s: %s", run->work.id, err.text);
 		clock_sleep_us(SECOND_US);
+		/* A disk may have room for the rest. */
+		keeping_give_up(record);
 	}
+	buffer_free(&run->attempt.subject);
+	work_close(&run->work);
 }

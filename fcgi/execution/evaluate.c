@@ -37,6 +37,18 @@ static int record(struct execution *execution, struct problem *problem, const st
 	return -1;
 }
 
+static void record_unrun(struct work *work, struct judgement judgement, const struct evidence *evidence)
+{
+	struct execution_record unrun = execution_unrun(work, &work->notes, judgement);
+	auto_keeping struct keeping keeping = {0};
+
+	keeping_seal(&keeping, work->config, &work->notes, evidence, &unrun);
+	execution_write_unrun(work, &unrun, 1);
+	unrun.kept = NULL;
+	if (work->ended)
+		*work->ended = unrun;
+}
+
 int evaluate_answer(struct work *work, struct problem *problem, struct bytes answer, struct evaluation *evaluation,
 		    struct error *err)
 {
@@ -51,7 +63,15 @@ int evaluate_answer(struct work *work, struct problem *problem, struct bytes ans
 	};
 
 	judgement_name_problem(work, problem);
+	evaluation->witnessed = work->notes.keep != KEEP_NONE;
 	if (!problem_refused(problem))
 		evaluation_run(problem, &sandboxes, answer, evaluation);
-	return execution.started ? record(&execution, problem, evaluation, err) : 0;
+	execution.evidence = judgement_evidence(evaluation, problem->options.verbatim ? (struct bytes){0} : answer);
+	if (problem_refused(problem))
+		execution.evidence.message = problem->why.text;
+	if (execution.started)
+		return record(&execution, problem, evaluation, err);
+	if (!problem_refused(problem) && !work->denial && !work->validation.problems)
+		record_unrun(work, judgement_of_evaluation(problem, evaluation), &execution.evidence);
+	return 0;
 }

@@ -1,4 +1,5 @@
-/* Judges one answer to a dataset's problem as one execution, which begins when its first sandbox is needed. */
+/* Judges one answer to a dataset's problem as one execution, which begins when its first sandbox is needed. One that
+ * needs none gets a free record. */
 #pragma once
 
 #include "datasets/submit/evaluation.h"

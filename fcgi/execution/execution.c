@@ -28,14 +28,15 @@ struct prices execution_prices(const struct config *config)
 			       config->price_gib_second_micros};
 }
 
-static struct execution_record new_record(const struct work *work)
+static struct execution_record new_record(const struct work *work, const struct notes *notes)
 {
 	return (struct execution_record){.id = work->id,
 					 .route = work->route,
 					 .account = work->caller.account.id,
 					 .key_id = work->caller.key_id,
 					 .created_us = work->arrived_unix_us,
-					 .subject = work->subject,
+					 .subject = notes->subject,
+					 .keeping = notes->keep == KEEP_NONE ? NULL : KEEPING_LOST,
 					 .prices = execution_prices(work->config),
 					 .time_us = UNMEASURED,
 					 .cpu_us = UNMEASURED,
@@ -82,7 +83,7 @@ enum claim_status execution_open(struct execution *execution, struct work *work,
 {
 	const struct account *account = &work->caller.account;
 
-	*execution = (struct execution){.work = work, .claim = CLAIM_NONE, .record = new_record(work)};
+	*execution = (struct execution){.work = work, .claim = CLAIM_NONE, .record = new_record(work, &work->notes)};
 	return isolation_open_claim(&execution->claim, work->config, account->id, account->max_concurrency,
 				    isolation_parse(account->isolation), work->id, err);
 }
@@ -145,7 +146,8 @@ bool execution_begin(struct execution *execution, struct work *work, const struc
 	return execution_record_start(execution);
 }
 
-bool execution_begin_batch(struct execution *execution, struct work *work, const struct job *jobs, size_t count)
+bool execution_begin_batch(struct execution *execution, struct work *work, const struct job *jobs,
+			   const struct notes *notes, size_t count)
 {
 	struct execution_record *items = arena_array(&work->validation.arena, count, sizeof *items);
 	char(*ids)[EXECUTION_ID_SIZE] = arena_array(&work->validation.arena, count, sizeof *ids);
@@ -156,11 +158,12 @@ bool execution_begin_batch(struct execution *execution, struct work *work, const
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		execution_item_id(ids[i], work->id, i);
-		items[i] = execution->record;
+		items[i] = new_record(work, &notes[i]);
 		items[i].id = ids[i];
 		items[i].language = jobs[i].language->id;
 	}
 	execution->items = items;
+	execution->item_notes = notes;
 	work->items = count;
 	return execution_record_start(execution);
 }
@@ -172,12 +175,45 @@ static void set_outcome(struct execution_record *record, enum cleanup_status cle
 	record->cleanup_status = cleanup_name(cleanup);
 }
 
-static int write_outcome(struct work *work, const struct execution_record *record, struct error *err)
+/* What is kept would hold too much memory if it waited for the end of the turn. */
+static void defer(const struct work *work, struct execution_record record)
 {
-	bool unrecorded = !work->deferral && execution_finish(work->store, record, err) < 0;
+	struct error err;
+
+	if (record.kept && kept_add(work->store, record.account, record.id, record.kept, &err) < 0)
+		log_line("%s: %s", record.id, err.text);
+	record.keeping = record.kept ? NULL : record.keeping;
+	record.kept = NULL;
+	deferral_keep(work->deferral, &record);
+}
+
+/* A disk may have room for the record and not for what is kept. A locked database is not waited for twice. */
+static int finish(const struct work *work, struct execution_record record, struct error *err)
+{
+	int64_t start_us = record.kept ? clock_now_us() : 0;
+	int status = execution_finish(work->store, &record, err);
+
+	if (status == 0 || !record.kept || clock_now_us() - start_us > SECOND_US)
+		return status;
+	log_line("%s: %s", record.id, err->text);
+	keeping_give_up(&record);
+	return execution_finish(work->store, &record, err);
+}
+
+static int write_outcome(struct work *work, struct execution_record *record, const struct notes *notes,
+			 const struct evidence *evidence, struct error *err)
+{
+	auto_keeping struct keeping keeping = {0};
+
+	keeping_seal(&keeping, work->config, notes, evidence, record);
+
+	bool unrecorded = !work->deferral && finish(work, *record, err) < 0;
 
 	if (work->deferral)
-		deferral_keep(work->deferral, record);
+		defer(work, *record);
+	record->kept = NULL;
+	if (work->ended && !unrecorded)
+		*work->ended = *record;
 	work->unrecorded |= unrecorded;
 	snprintf(work->outcome, sizeof work->outcome, "language=%s status=%s%s%s", record->language,
 		 unrecorded ? execution_status(true, REASON_NONE) : record->status, record->reason ? " reason=" : "",
@@ -213,6 +249,7 @@ static void add_step(struct execution_record *record, const struct step *step)
 
 struct progress {
 	struct execution *execution;
+	const struct job *jobs;
 	job_finished *finished;
 	void *context;
 };
@@ -233,7 +270,9 @@ static bool on_finished(void *context, size_t index, struct result *result)
 		log_line("%s: sandbox error: %s", record->id, result->fault.text);
 	if (execution->items) {
 		set_outcome(record, result->cleanup, result->faulted, result_reason(result));
-		result->faulted |= write_outcome(execution->work, record, &result->fault) < 0;
+		result->faulted |= write_outcome(execution->work, record, &execution->item_notes[index],
+						 &(struct evidence){.job = &progress->jobs[index], .result = result},
+						 &result->fault) < 0;
 	}
 	return !progress->finished || progress->finished(progress->context, index, result);
 }
@@ -255,7 +294,7 @@ static void on_output(void *context, int stream, struct bytes data)
 void execution_run(struct execution *execution, const struct job *jobs, struct result *results, size_t count,
 		   job_finished *finished, void *context)
 {
-	struct progress progress = {execution, finished, context};
+	struct progress progress = {execution, jobs, finished, context};
 	struct run_hooks hooks = {&progress, execution->work->hangup_fd, execution->work->waiting ? on_waiting : NULL,
 				  on_finished, execution->output ? on_output : NULL};
 
@@ -284,12 +323,30 @@ void execution_conclude(struct execution *execution, bool faulted, enum reason r
 int execution_end(struct execution *execution, bool faulted, enum reason reason, struct error *err)
 {
 	execution_conclude(execution, faulted, reason);
-	return write_outcome(execution->work, &execution->record, err);
+	return write_outcome(execution->work, &execution->record, &execution->work->notes, &execution->evidence, err);
+}
+
+struct execution_record execution_unrun(const struct work *work, const struct notes *notes, struct judgement judgement)
+{
+	struct execution_record record = new_record(work, notes);
+
+	record.is_unrun = true;
+	record.judgement = judgement;
+	set_outcome(&record, CLEANUP_DONE, false, REASON_NONE);
+	return record;
+}
+
+void execution_write_unrun(const struct work *work, const struct execution_record *records, size_t count)
+{
+	struct error err;
+
+	if (!work->rehearsal && execution_add_unrun(work->store, records, count, &err) < 0)
+		log_line("%s: %s", work->id, err.text);
 }
 
 void execution_close_unrecorded(const struct work *work)
 {
-	struct execution_record record = new_record(work);
+	struct execution_record record = new_record(work, &(struct notes){0});
 	char item_id[EXECUTION_ID_SIZE];
 
 	set_outcome(&record, CLEANUP_PENDING, true, REASON_NONE);
@@ -304,6 +361,7 @@ void execution_close_unrecorded(const struct work *work)
 void execution_finish_job(struct execution *execution, const struct job *job, struct result *result, void *context)
 {
 	execution_run(execution, job, result, 1, NULL, context);
+	execution->evidence = (struct evidence){.job = job, .result = result};
 	result->faulted |= execution_end(execution, result->faulted, result_reason(result), &result->fault) < 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/job/claim.h"
 #include "datasets/judge/judge.h"
+#include "fcgi/execution/keeping.h"
 #include "fcgi/execution/work.h"
 
 struct execution {
@@ -11,6 +12,8 @@ struct execution {
 	struct claim claim;
 	struct execution_record record; /* the jobs' times summed, and their largest memory */
 	struct execution_record *items; /* a batch's records, in its place. Each ends with the job of its index */
+	const struct notes *item_notes;
+	struct evidence evidence; /* for execution_end(), in case the run is kept */
 	enum cleanup_status cleanup;
 	bool started, faulted; /* its start is on record; a job of it has failed by our fault */
 	/* Optional; gets the context of execution_run(). See struct run_hooks. */
@@ -32,7 +35,8 @@ bool execution_record_start(struct execution *execution);
 bool execution_begin(struct execution *execution, struct work *work, const struct language *language);
 
 /* Checks no toolchain, so that an item fails by itself. Only claim_close() must follow. */
-bool execution_begin_batch(struct execution *execution, struct work *work, const struct job *jobs, size_t count);
+bool execution_begin_batch(struct execution *execution, struct work *work, const struct job *jobs,
+			   const struct notes *notes, size_t count);
 
 /* claim_run(), with the work's hooks, and adds what the jobs used to the record. `finished` may be NULL. May be
  * repeated. */
@@ -52,6 +56,11 @@ void execution_finish_job(struct execution *execution, const struct job *job, st
 
 /* All of the above for one job. False if the work is refused. */
 bool execution_of_job(struct work *work, const struct job *job, struct result *result);
+
+/* The record of a verdict that needed no sandbox. It has no claim, no charge and no part in any quota, so a failure
+ * to write it goes only to the log. */
+struct execution_record execution_unrun(const struct work *work, const struct notes *notes, struct judgement judgement);
+void execution_write_unrun(const struct work *work, const struct execution_record *records, size_t count);
 
 /* For work marked `unrecorded`, after it has been answered: closes its record as the sandbox error that the client was
  * told of, as soon as the database allows. */

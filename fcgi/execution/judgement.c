@@ -24,12 +24,17 @@ struct judgement judgement_of(const struct exam *exam, const struct case_outcome
 	return judged;
 }
 
+struct judgement judgement_of_fault(void)
+{
+	return (struct judgement){verdict_name(VERDICT_SANDBOX_ERROR), SCORE_UNKNOWN, UNMEASURED, UNMEASURED};
+}
+
 struct judgement judgement_of_evaluation(struct problem *problem, const struct evaluation *evaluation)
 {
 	const struct plan *plan = &evaluation->plan;
 
 	if (problem->refusal == REFUSAL_FAULT || problem->refusal == REFUSAL_UNAVAILABLE)
-		return (struct judgement){verdict_name(VERDICT_SANDBOX_ERROR), SCORE_UNKNOWN, UNMEASURED, UNMEASURED};
+		return judgement_of_fault();
 	if (!evaluation->concluded || (problem->refusal && evaluation->verdict != VERDICT_CHECKER_ERROR))
 		return (struct judgement){0};
 	/* `judge` reports the share of cases even after it was asked to stop at a failure. */
@@ -38,15 +43,33 @@ struct judgement judgement_of_evaluation(struct problem *problem, const struct e
 	return summarise(evaluation->outcomes, evaluation->outcome_count);
 }
 
+struct evidence judgement_evidence(const struct evaluation *evaluation, struct bytes completion)
+{
+	const struct plan *plan = &evaluation->plan;
+	bool has_cases = plan->family == FAMILY_CASES && !plan->objection;
+
+	return (struct evidence){
+		.job = &plan->exam.program,
+		.completion = completion,
+		.extracted = plan->extracted_code,
+		.code = plan->family == FAMILY_PROGRAM ? plan->full_code : (struct bytes){0},
+		.cases = has_cases ? plan->exam.cases : NULL,
+		.outcomes = evaluation->outcomes,
+		.count = evaluation->concluded ? evaluation->outcome_count : 0,
+		.message = evaluation->message,
+	};
+}
+
 void judgement_name_problem(struct work *work, struct problem *problem)
 {
 	struct arena *arena = &work->validation.arena;
 	struct problem probe = {.row = problem->row};
 	struct bytes key;
 
-	work->subject.dataset = *problem->dataset.name ? text_string(arena, bytes_of(problem->dataset.name)) : NULL;
+	work->notes.subject.dataset =
+		*problem->dataset.name ? text_string(arena, bytes_of(problem->dataset.name)) : NULL;
 	/* A row that came with the request needs no id, so looking for one must not refuse the problem itself. */
 	if (problem->row && problem_id_key(arena, problem_id(&probe), &key))
-		work->subject.problem = text_string(arena, key);
+		work->notes.subject.problem = text_string(arena, key);
 	arena_free(&probe.arena);
 }

@@ -21,6 +21,7 @@ struct validation work_validation(const struct work *work)
 void work_open(struct work *work)
 {
 	work->allowance = allowance_of(work->config, &work->caller.account);
+	work->notes.keep = work->caller.account.settings.keep;
 	work->validation = work_validation(work);
 	work->held = (struct holding){.config = work->config, .account = work->caller.account.id};
 	work->held_by_reply = (struct holding){.config = work->config, .account = work->held.account, .of_reply = true};
@@ -31,6 +32,7 @@ void work_close(struct work *work)
 	for (; work->environments; work->environments = work->environments->next)
 		close_fd(&work->environments->fd);
 	validation_free(&work->validation);
+	json_release(&work->warnings);
 	pins_release(&work->pins);
 	/* A large tree is many small blocks, which malloc would keep. */
 	if (work->held.bytes > TRIM_BYTES)

@@ -40,6 +40,13 @@ struct held_environment {
 	struct error why;
 };
 
+/* See notes.h and keeping.h. */
+struct notes {
+	struct subject subject;
+	enum keep keep;
+	const struct kept_request *request; /* or NULL */
+};
+
 struct work {
 	/* Whoever brings the work gives these, and then calls work_open(). */
 	const struct config *config;
@@ -53,8 +60,11 @@ struct work {
 	void *context;
 	struct deferral *deferral; /* in the background, and otherwise NULL. A part of the work needs it too */
 	enum rehearsal rehearsal;
-	const char *episode;    /* of an attempt, which gets the environments that this began with; or NULL */
-	struct subject subject; /* of its records */
+	const char *episode; /* of an attempt, which gets the environments that this began with; or NULL */
+
+	struct notes notes;             /* for its record */
+	json_object *warnings;          /* about those; an array, or NULL */
+	struct execution_record *ended; /* optional; gets a copy of its record, whose strings are borrowed */
 
 	struct allowance allowance;
 	struct validation validation; /* of what it asks for. Any problem there refuses it */

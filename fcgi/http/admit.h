@@ -3,5 +3,6 @@
 
 #include "fcgi/http/request.h"
 
-bool auth_check(struct request *request); /* sets the work's caller for the selected route */
-bool body_read(struct request *request);  /* sets request->body to an object */
+bool auth_check(struct request *request);  /* sets the work's caller for the selected route */
+bool body_read(struct request *request);   /* sets request->body to an object */
+bool notes_admit(struct request *request); /* gives the work its labels and its `keep` */

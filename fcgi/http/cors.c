@@ -12,7 +12,7 @@
 	"Access-Control-Allow-Methods: GET, HEAD, POST, PUT, PATCH, DELETE\r\n"                                        \
 	"Access-Control-Allow-Headers: Authorization, Content-Type, X-API-Key, X-RapidAPI-Key, X-RapidAPI-Host, "      \
 	"X-Auth-Token, X-Auth-User, Idempotency-Key, Mcp-Session-Id, MCP-Protocol-Version, Mcp-Method, Mcp-Name, "     \
-	"Last-Event-ID, If-Match, If-None-Match, *\r\n"                                                                \
+	"Last-Event-ID, If-Match, If-None-Match, Proctor-Labels, Proctor-Keep, *\r\n"                                  \
 	"Access-Control-Allow-Private-Network: true\r\n"                                                               \
 	"Access-Control-Max-Age: 600\r\n"
 

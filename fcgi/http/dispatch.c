@@ -93,7 +93,7 @@ static void handle_in_turn(struct request *request)
 	int64_t turn_us;
 
 	if (rate_take_turn(request, &turn_us) && (!(request->route->flags & ROUTE_BODY) || body_read(request)) &&
-	    rate_await_turn(request, turn_us))
+	    (!(request->route->flags & ROUTE_RUNS) || notes_admit(request)) && rate_await_turn(request, turn_us))
 		request->route->handle(request);
 }
 

@@ -23,6 +23,7 @@ enum route_flags {
 	ROUTE_STOPS = 512,     /* it can end work or spending, and starts none */
 	ROUTE_FETCHES = 1024,  /* a GET that is a part of some work */
 	ROUTE_EMBEDDED = 2048, /* its reply is a part of the program, and so takes no memory */
+	ROUTE_RUNS = 4096,     /* it runs code, and so takes the notes of notes.h */
 };
 
 struct route {

@@ -75,6 +75,11 @@ void warnings_collect(struct request *request)
 	add_parameters(request, &collection);
 	spelling_each_ignored(request->body, request->route->flags & ROUTE_FOREIGN ? FUSION_DEPTH : ANY_DEPTH,
 			      add_member, &collection);
+	for (size_t i = 0; i < json_length(request->work.warnings); i++) {
+		collection.list = collection.list ?: json_object_new_array();
+		json_object_array_add(collection.list,
+				      json_object_get(json_object_array_get_idx(request->work.warnings, i)));
+	}
 	if (collection.unlisted) {
 		buffer_printf(&rest, "%zu more %s ignored", collection.unlisted,
 			      collection.unlisted == 1 ? "field was" : "fields were");

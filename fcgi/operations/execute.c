@@ -76,6 +76,7 @@ json_object *execute_perform(struct work *work, json_object *body)
 	struct job job = work->allowance.job;
 	auto_result struct result result = {0};
 
+	keeping_take_request(work, &work->notes, "execute", body);
 	if (!execute_read(&work->validation, body, &job) || !execution_of_job(work, &job, &result))
 		return NULL;
 	return execute_reply(work, work->id, body, &job, &result);

@@ -126,11 +126,7 @@ static json_object *compile_output(const struct case_outcome *outcomes, size_t c
 
 		if (outcomes[i].result.faulted || compile->end == STEP_NOT_RUN)
 			continue;
-		buffer_append(&text, compile->out.data, compile->out.size);
-		buffer_append(&text, compile->err.data, compile->err.size);
-		if (compile->end != STEP_EXITED)
-			buffer_printf(&text, "The compiler was stopped: %s\n",
-				      reason_name(step_reason(compile, false)));
+		report_append_compile(compile, &text);
 		return json_text(buffer_bytes(&text));
 	}
 	return NULL;
@@ -199,6 +195,9 @@ static json_object *judge_and_reply(struct work *work, const struct submitted *s
 	enum reason reason = summary.deciding && !faulted ? result_reason(&summary.deciding->result) : REASON_NONE;
 
 	execution.record.judgement = judgement_of(exam, outcomes);
+	execution.evidence = evidence_of_exam(exam, outcomes);
+	execution.evidence.completion = submitted->completion;
+	execution.evidence.extracted = submitted->extracted;
 
 	bool recorded = execution_end(&execution, faulted, reason, &err) == 0;
 	json_object *reply = judge_reply(work, submitted, outcomes, recorded ? NULL : &err);
@@ -221,6 +220,7 @@ json_object *judge_submitted(struct work *work, struct submitted *submitted)
 
 	/* A reply holds no more output than one run may produce, however many cases there are. */
 	exam->keep_output_bytes = (size_t)max64(work->config->max_output_mb * MIB / (int64_t)exam->case_count, 1024);
+	exam->witness_bytes = keeping_witness_bytes(work, exam->case_count);
 	if (!arena->failed)
 		return judge_and_reply(work, submitted, outcomes);
 	work_out_of_memory(work);

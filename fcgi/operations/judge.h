@@ -6,6 +6,9 @@
 
 operation judge_perform;
 
+/* For the body that is kept of an episode's attempt: a challenge's definition, with `code`. */
+operation judge_challenge_copy;
+
 /* Sees an exam once the request is read and the code is found, before any of it runs, and may change it. After false
  * nothing runs, and there is no reply. It is not called where a stored problem's tests are not cases. */
 struct judge_hook {

@@ -7,6 +7,7 @@
 #include "fcgi/episodes/challenge.h"
 #include "fcgi/episodes/languages.h"
 #include "fcgi/execution/evaluate.h"
+#include "fcgi/execution/keeping.h"
 #include "fcgi/operations/judge.h"
 
 struct asked {
@@ -208,6 +209,7 @@ static void judge_challenge(struct asked *asked)
 	if (!languages_choose(&work->validation, body, exam, asked->submitted.completion.data) ||
 	    !judge_take_patch(work, &asked->submitted, exam) || !amend(asked, exam))
 		return;
+	work->notes.subject.problem = text_string(&work->validation.arena, asked->challenge);
 	exam->program.code = asked->submitted.exam.program.code;
 	asked->submitted.exam = *exam;
 	asked->reply = judge_submitted(work, &asked->submitted);
@@ -244,5 +246,19 @@ json_object *judge_with_hook(struct work *work, json_object *body, const struct 
 
 json_object *judge_perform(struct work *work, json_object *body)
 {
+	keeping_take_request(work, &work->notes, has(body, "session") ? NULL : "judge", body);
 	return judge_with_hook(work, body, NULL);
+}
+
+json_object *judge_challenge_copy(struct work *work, json_object *body)
+{
+	struct asked asked = {work, body, .reply = NULL};
+	struct challenge challenge = {0};
+
+	keeping_take_request(work, &work->notes, "challenge", body);
+	if (!challenge_read(&work->validation, body, &challenge) || !set_limits(&asked, &challenge.exam))
+		return NULL;
+	challenge.exam.program.code = json_bytes(json_object_object_get(body, "code"));
+	asked.submitted.exam = challenge.exam;
+	return judge_submitted(work, &asked.submitted);
 }

@@ -103,14 +103,17 @@ json_object *reward_perform(struct work *work, json_object *body)
 {
 	auto_reward_step struct reward_step step = {0};
 
-	if (!reward_step_read(&step, work, body) || !reward_truths_read(&step))
+	if (!reward_step_read(&step, work, body) || !reward_records_prepare(&step) || !reward_truths_read(&step))
 		return NULL;
 	step.cpus = (size_t)roster_cpus(work->config);
 
 	struct crew_tasks tasks = {step.queue_count, WORKING_COPIES * largest_item_bytes(&step), reward_item_judge,
 				   &step};
 
-	return crew_run(work, &tasks) && was_admitted(&step) ? reply_of(&step) : NULL;
+	if (!crew_run(work, &tasks) || !was_admitted(&step))
+		return NULL;
+	reward_records_of_twins(&step);
+	return reply_of(&step);
 }
 
 int64_t reward_check(struct work *work, json_object *body)

@@ -222,7 +222,10 @@ void reward_item_judge(void *context, size_t place)
 		attempt.sequence.one_at_a_time = step->queue_count - place > step->cpus;
 		attempt.sequence.suspects_key = item->tests;
 		crew_open_work(step->work, &attempt.work);
+		attempt.work.notes = item->notes;
+		attempt.work.ended = &item->record;
 		done = try_item(&attempt);
+		reward_records_remember(step, item);
 		crew_close_work(&attempt.work);
 	}
 }

@@ -3,8 +3,10 @@
 
 #include "datasets/extract/chat.h"
 #include "datasets/fields/spelling.h"
+#include "fcgi/execution/notes.h"
 
 #include <search.h>
+#include <stdio.h>
 #include <strings.h>
 
 #define MOST_MEMBERS 100
@@ -74,7 +76,7 @@ static struct givens read_members(struct reader *reader, json_object *object, bo
 	json_object_object_foreach (object, name, value) {
 		struct given given = {name, value, .is_default = is_default};
 
-		if (!found.at || !value || (is_default && is_named(&given, REQUEST_NAMES)))
+		if (!found.at || !value || notes_are_named(name) || (is_default && is_named(&given, REQUEST_NAMES)))
 			continue;
 		given.value = in_usual_form(reader, &given);
 		digest_add(&given.digest, bytes_of(name));
@@ -115,7 +117,7 @@ static void merge(struct reader *reader, struct reward_item *item, struct givens
 	qsort(item->fields, item->field_count, sizeof(struct given *), compare_names);
 }
 
-static const struct given *find_field(const struct reward_item *item, const char *name)
+const struct given *reward_item_field(const struct reward_item *item, const char *name)
 {
 	for (size_t i = 0; i < item->field_count; i++)
 		if (is_named(item->fields[i], name))
@@ -134,8 +136,10 @@ static void *first_of(struct reader *reader, void **tree, void *entry)
 
 static void find_truth(struct reader *reader, struct reward_item *item)
 {
-	const struct given *given = find_field(item, "ground_truth"), *language = find_field(item, "language");
-	struct truth *truth = given && !find_field(item, "cases") ? arena_array(reader->arena, 1, sizeof *truth) : NULL;
+	const struct given *given = reward_item_field(item, "ground_truth"),
+			   *language = reward_item_field(item, "language");
+	struct truth *truth =
+		given && !reward_item_field(item, "cases") ? arena_array(reader->arena, 1, sizeof *truth) : NULL;
 
 	if (!truth)
 		return;
@@ -175,6 +179,15 @@ static void identify(struct reader *reader, struct reward_item *item)
 	find_truth(reader, item);
 }
 
+static void read_notes(struct work *work, struct reward_item *item, json_object *object)
+{
+	char path[32];
+
+	snprintf(path, sizeof path, "items[%zu].", item->index);
+	item->notes = work->notes;
+	notes_read(work, &item->notes, object, path);
+}
+
 static void read_item(struct reader *reader, struct reward_item *item, json_object *object)
 {
 	if (!json_object_is_type(object, json_type_object)) {
@@ -182,6 +195,7 @@ static void read_item(struct reader *reader, struct reward_item *item, json_obje
 	} else if (json_object_object_length(object) > MOST_MEMBERS) {
 		item->refusal = (struct reward_refusal){DENIAL_INVALID, "invalid_item", "The item has too many fields"};
 	} else {
+		read_notes(reader->step->work, item, object);
 		merge(reader, item, read_members(reader, object, false));
 		identify(reader, item);
 	}
@@ -228,7 +242,7 @@ static bool read_request(struct reader *reader, json_object *body)
 	return !validation->problems;
 }
 
-static void leave(__attribute__((unused)) void *entry)
+void reward_leave_entry(__attribute__((unused)) void *entry)
 {
 }
 
@@ -249,9 +263,9 @@ bool reward_step_read(struct reward_step *step, struct work *work, json_object *
 		read_item(&reader, &step->items[step->count], json_object_array_get_idx(reader.items, step->count));
 	}
 	qsort(step->queue, step->queue_count, sizeof(struct reward_item *), compare_turns);
-	tdestroy(reader.wholes, leave);
-	tdestroy(reader.tallies, leave);
-	tdestroy(reader.truths, leave);
+	tdestroy(reader.wholes, reward_leave_entry);
+	tdestroy(reader.tallies, reward_leave_entry);
+	tdestroy(reader.truths, reward_leave_entry);
 	return !reader.arena->failed || work_out_of_memory(work);
 }
 
@@ -261,6 +275,7 @@ void reward_step_free(struct reward_step *step)
 		json_object_put(step->items[i].result);
 		json_object_put(step->items[i].warnings);
 	}
-	tdestroy(step->judged, leave);
+	tdestroy(step->judged, reward_leave_entry);
 	json_object_put(step->made);
+	arena_free(&step->remembered);
 }

@@ -1,5 +1,5 @@
 /* A `reward` request, as its parts share it. reward_step.c reads it, reward_truth.c turns ground truth into fields of
- * `judge`, and reward_item.c judges one item. */
+ * `judge`, and reward_item.c judges one item, and reward_records.c sees to the records. */
 #pragma once
 
 #include "datasets/json/digest.h"
@@ -45,6 +45,9 @@ struct reward_item {
 	size_t turn;                   /* how many different items before it have those tests */
 	struct digest whole, judged;   /* of all its fields; and of its code and the fields that the judge read */
 
+	struct notes notes;
+	struct execution_record record; /* once it has been judged */
+
 	const struct reward_item *twin; /* the item whose result is this one's too */
 	json_object *result, *warnings;
 	enum denial denial; /* that the result tells of */
@@ -65,6 +68,7 @@ struct reward_step {
 	void *judged;          /* a tsearch() tree of the items' digests of that name */
 	int64_t busy_since_us; /* since when every item has been told to try again, or 0 */
 	bool store_failed;
+	struct arena remembered; /* the strings of the items' records */
 };
 
 #define auto_reward_step __attribute__((cleanup(reward_step_free)))
@@ -74,6 +78,18 @@ bool reward_step_read(struct reward_step *step, struct work *work, json_object *
 void reward_step_free(struct reward_step *step);
 
 bool given_is_answer(const struct given *given);
+
+/* `name` is in lower case. NULL if the item has no such field. */
+const struct given *reward_item_field(const struct reward_item *item, const char *name);
+
+/* For tdestroy(), where a tree does not own its entries. */
+void reward_leave_entry(void *entry);
+
+/* In this order: before the items are judged, which is false if the whole request is refused; after one has been,
+ * while its work is open; and after all. */
+bool reward_records_prepare(struct reward_step *step);
+void reward_records_remember(struct reward_step *step, struct reward_item *item);
+void reward_records_of_twins(const struct reward_step *step);
 
 /* Gives each truth its fields, or its refusal. False if the whole request is refused. */
 bool reward_truths_read(struct reward_step *step);

@@ -42,6 +42,7 @@ static bool check_sandbox(struct work *work, const struct open_session *session,
 
 bool sessions_read_execute(struct work *work, const struct open_session *session, json_object *body, struct job *job)
 {
+	keeping_take_request(work, &work->notes, NULL, body);
 	*job = sessions_default_job(work, session);
 	execute_read_call(&work->validation, body, job);
 	/* With no time at all it would not begin, so it could not be interrupted. */
@@ -88,6 +89,7 @@ bool sessions_read_install(struct work *work, const struct open_session *session
 		{0},
 	};
 
+	keeping_take_request(work, &work->notes, NULL, body);
 	*job = sessions_default_job(work, session);
 	job->run_us = min64(INSTALL_US, work->allowance.most_us);
 	fields_read(&work->validation, body, fields, job);

@@ -7,11 +7,12 @@
 #include "fcgi/routes/mcp/routes.h"
 #include "fcgi/routes/native/background.h"
 #include "fcgi/routes/native/routes.h"
+#include "fcgi/routes/replay.h"
 #include "fcgi/routes/trainers/routes.h"
 
 /* The first route that matches serves a request. */
 static const struct route *const protocols[] = {
-	fusion_routes, native_routes, account_routes, trainer_routes, judge0_routes, mcp_routes, NULL,
+	fusion_routes, native_routes, account_routes, trainer_routes, judge0_routes, mcp_routes, replay_routes, NULL,
 };
 
 const struct router routes = {protocols, console_route};

@@ -111,6 +111,8 @@ int housekeeper_main(const struct config *config)
 		failed |= expire(store, retention_expire_submissions, config->keep_output_seconds, &err) < 0 ||
 			  remove_in_batches(store, retention_trim_submissions, config->account_results_mb * MIB, &err) <
 				  0;
+		failed |= expire(store, kept_expire, config->keep_output_seconds, &err) < 0 ||
+			  remove_in_batches(store, kept_trim, config->account_kept_mb * MIB, &err) < 0;
 		failed |= expire(store, draft_expire, config->keep_draft_seconds, &err) < 0 ||
 			  collect_unused(config, store, SECOND_US, &err) < 0;
 		failed |= environments_collect(config, store, &err) < 0;

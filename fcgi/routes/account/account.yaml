@@ -60,6 +60,7 @@ operations:
         max_task_seconds?: number|null
         monthly_spend_limit_micros?: $Money
         allowed_origins?: $Origins
+        keep?: $Keep
       examples: [{max_task_seconds: 30}]
     reply: $Settings
   GET /executions:
@@ -115,7 +116,31 @@ operations:
     id: getExecution
     summary: Show one record
     scope: full
+    query:
+      output: {is: boolean, default: false, description: Add what is kept of its request and result}
+    reply: $KeptRun
+  POST /executions/{id}/replay:
+    id: replayExecution
+    runs: true
+    summary: Run a kept request again
+    description: >
+      The reply is a new record, which is charged, is kept unless `keep` says otherwise, and has only the labels that
+      are sent now. A run that is not kept, or that depended on a session, gives 409.
+    scope: full
+    body_optional: true
+    body: {fields: {}, examples: [{labels: {why: flaky}}]}
+    reply: $KeptRun
+  DELETE /executions/{id}/output:
+    id: deleteOutput
+    summary: Delete what is kept of one run
+    description: Its record stays.
+    scope: full
     reply: $Record
+  DELETE /executions/output:
+    id: deleteAllOutput
+    summary: Delete what is kept of all the account's runs
+    scope: full
+    reply: {fields: {deleted: integer}}
   GET /usage:
     id: getUsage
     summary: Report usage and charges
@@ -169,6 +194,8 @@ schemas:
       allow_new_episodes: boolean
       max_task_seconds: number
       monthly_spend_limit_micros: $Money
+      keep: $Keep
+      kept_bytes: integer
       plan:
         description: The operator's ceilings; null is none
         fields:
@@ -181,6 +208,8 @@ schemas:
           max_monthly_executions: integer|null
           max_monthly_spend_micros: $Money
           max_storage_mb: integer|null
+          max_kept_mb: integer
+          keep_output_seconds: integer|null
           prepaid: boolean
           isolation: {enum: [namespaces, gvisor]}
   Record:
@@ -208,7 +237,13 @@ schemas:
       problem: string|null
       labels: {is: object, additionalProperties: {type: string}}
       kept: {is: boolean, description: Whether its request and result are kept}
+      not_kept:
+        enum: [not_asked, passed, disabled, unsupported, lost, evicted, expired, deleted, null]
+        description: Why they are not; null if they are, and while it runs
       replay_of: string|null
+      same_as:
+        is: string|null
+        description: For a reward's item that did not run, the record of the item with the same code and tests
       callback?: $Callback
   RunCounts:
     fields:
@@ -221,6 +256,62 @@ schemas:
         description: "Runs without a verdict, by status or as `cancelled`"
       scored: integer
       mean_score: {is: number|null, description: Of the runs that have a score}
+  Labels:
+    is: object
+    additionalProperties: {type: [string, number, boolean]}
+    description: >
+      For the record: up to 16, with keys of up to 64 bytes and values of up to 256. One that does not fit is left out,
+      with a warning
+  LabelList: {is: string, description: "Labels, as in `step=12,run=a`. The query may have `label.step=12` instead"}
+  Keep:
+    enum: [none, failures, all]
+    description: Which runs have their request and result kept. A request's own comes before the account's setting
+  ProblemName: {is: string|integer, description: "The record's `problem`, where the tests come with the request"}
+  Cuts:
+    is: object
+    description: "For each text beside it that is not whole: its `start` and `end` in the whole, which has `bytes`"
+  KeptRun:
+    extends: Record
+    fields:
+      operation?: {is: string|null, description: "What `request` is the body of; null if it cannot be replayed"}
+      request?: object|null
+      omitted?: {is: array|null, items: {type: string}, description: Fields of the request that were too large to keep}
+      result?: $KeptResult|null
+  KeptResult:
+    description: The same for every route. A program that was only run has its streams here, and a judged one `cases`
+    fields:
+      code?: string
+      completion?: string
+      extracted_code?: string
+      compile_output?: string
+      stdin?: string
+      stdout?: string
+      stderr?: string
+      exit_code?: integer
+      message?: string
+      cut?: $Cuts
+      cases?: {is: [$KeptCase], maxItems: 200}
+  KeptCase:
+    fields:
+      index: {is: integer, description: From 0}
+      id?: any
+      kind?: {enum: [stdin, function, assertion, named]}
+      hidden?: boolean
+      verdict: $Verdict
+      score: $Score
+      execution_time_ms?: $Measure
+      memory_used_kb?: $Measure
+      exit_code?: integer
+      input?: {is: string, description: "Its stdin, its arguments as JSON, its test's source or its test's name"}
+      expected?: string
+      actual?: string
+      stdout?: {is: string, description: Unless that is the answer}
+      stderr?: string
+      message?: string
+      cut?: $Cuts
+      difference?:
+        description: The line of the answer, and the number of characters before the difference in each text as given
+        fields: {line: integer, expected_at: integer, actual_at: integer}
   Usage:
     fields:
       executions: integer

@@ -1,9 +1,11 @@
 /* GET and PATCH settings, GET usage and GET billing. */
 #include "core/base/clock.h"
 #include "core/base/scope.h"
+#include "datasets/fields/words.h"
 #include "datasets/storage/writer.h"
 #include "fcgi/episodes/draft.h"
 #include "fcgi/execution/execution.h"
+#include "fcgi/execution/notes.h"
 #include "fcgi/http/query.h"
 #include "fcgi/routes/account/actor.h"
 #include "fcgi/routes/account/csv.h"
@@ -32,6 +34,8 @@ static json_object *plan_of(const struct request *request)
 	json_put(plan, "max_monthly_executions", ceiling(account->max_monthly_executions));
 	json_put(plan, "max_monthly_spend_micros", ceiling(account->max_monthly_spend_micros));
 	json_put(plan, "max_storage_mb", ceiling(writer_quota_bytes(request->work.config, account) / MIB));
+	json_put(plan, "max_kept_mb", json_object_new_int64(request->work.config->account_kept_mb));
+	json_put(plan, "keep_output_seconds", ceiling(request->work.config->keep_output_seconds));
 	json_put(plan, "prepaid", json_object_new_boolean(account->prepaid));
 	json_put(plan, "isolation", json_word(account->isolation));
 	return plan;
@@ -41,12 +45,17 @@ void route_settings(struct request *request)
 {
 	const struct account *account = &request->work.caller.account;
 	auto_json json_object *reply = json_object_new_object();
-	int64_t task_us = draft_max_task_us(&request->work);
+	int64_t task_us = draft_max_task_us(&request->work), kept_bytes = 0;
+	struct error err;
 
+	if (!work_stored(&request->work, kept_count_bytes(request->work.store, account->id, &kept_bytes, &err), &err))
+		return;
 	json_put(reply, "allow_new_episodes", json_object_new_boolean(account->settings.allow_new_episodes));
 	json_put(reply, "max_task_seconds",
 		 task_us % SECOND_US ? json_seconds(task_us) : json_measure(task_us, SECOND_US));
 	json_put(reply, "monthly_spend_limit_micros", json_measure(account_spend_limit(account), 1));
+	json_put(reply, "keep", json_word(keep_names[account->settings.keep]));
+	json_put(reply, "kept_bytes", json_object_new_int64(kept_bytes));
 	json_put(reply, "plan", plan_of(request));
 	if (allowed_origins_put(&request->work, reply))
 		reply_json(request, 200, json_object_get(reply));
@@ -64,6 +73,11 @@ static void field_spend_limit(struct validation *validation, json_object *value,
 				  "Input should be from 0 to %lld", (long long)most);
 }
 
+static void field_keep(struct validation *validation, json_object *value, void *target)
+{
+	*(enum keep *)target = (enum keep)words_choose(validation, value, keep_names, KEEP_COUNT);
+}
+
 void route_patch_settings(struct request *request)
 {
 	/* In the order of enum setting's bits. */
@@ -72,12 +86,13 @@ void route_patch_settings(struct request *request)
 		{"max_task_seconds", field_timeout, offsetof(struct settings, max_task_us), false},
 		{"monthly_spend_limit_micros", field_spend_limit, offsetof(struct settings, monthly_spend_limit_micros),
 		 false},
+		{"keep", field_keep, offsetof(struct settings, keep), false},
 		{0},
 	};
 	struct work *work = &request->work;
 	struct account *account = &work->caller.account;
 	const struct actor actor = actor_of(request);
-	struct settings settings = {true, -1, -1};
+	struct settings settings = {true, -1, -1, KEEP_NONE};
 	char name[ACCOUNT_NAME_SIZE];
 	struct bytes origins;
 	unsigned which = 0;

@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 #include "datasets/json/values.h"
 #include "datasets/judge/report.h"
+#include "fcgi/fields/labels.h"
 
 static void put_judgement(json_object *item, const struct judgement *judged)
 {
@@ -15,6 +16,8 @@ static void put_judgement(json_object *item, const struct judgement *judged)
 void record_add_view(const struct execution_record *record, void *list)
 {
 	const struct subject *subject = &record->subject;
+	bool is_kept = record->keeping && strcmp(record->keeping, KEEPING_KEPT) == 0,
+	     is_running = text_among(bytes_of(record->status), "queued running cancelling");
 	json_object *item = json_object_new_object();
 
 	json_put(item, "id", json_word(record->id));
@@ -33,8 +36,10 @@ void record_add_view(const struct execution_record *record, void *list)
 	put_judgement(item, &record->judgement);
 	json_put(item, "dataset", json_word(subject->dataset));
 	json_put(item, "problem", json_word(subject->problem));
-	json_put(item, "labels", subject->labels ? json_tokener_parse(subject->labels) : json_object_new_object());
-	json_put(item, "kept", json_object_new_boolean(record->keeping && strcmp(record->keeping, "kept") == 0));
+	json_put(item, "labels", labels_load(subject->labels));
+	json_put(item, "kept", json_object_new_boolean(is_kept));
+	json_put(item, "not_kept", is_kept || is_running ? NULL : json_word(record->keeping ?: "not_asked"));
 	json_put(item, "replay_of", json_word(subject->replay_of));
+	json_put(item, "same_as", json_word(subject->same_as));
 	json_object_array_add(list, item);
 }

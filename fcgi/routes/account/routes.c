@@ -4,6 +4,8 @@ const struct route account_routes[] = {
 	{"GET", "executions", SCOPE_FULL, 0, route_executions},
 	{"GET", "executions/summary", SCOPE_FULL, 0, route_summary},
 	{"GET", "executions/*", SCOPE_FULL, 0, route_execution},
+	{"DELETE", "executions/output", SCOPE_FULL, ROUTE_PATIENT | ROUTE_MANAGES, route_delete_all_output},
+	{"DELETE", "executions/*/output", SCOPE_FULL, ROUTE_MANAGES, route_delete_output},
 	{"GET", "settings", SCOPE_FULL, 0, route_settings},
 	{"PATCH", "settings", SCOPE_FULL, ROUTE_BODY | ROUTE_STOPS, route_patch_settings},
 	{"GET", "usage", SCOPE_FULL, 0, route_usage},

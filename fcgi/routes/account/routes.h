@@ -8,6 +8,8 @@ extern const struct route account_routes[];
 void route_executions(struct request *request);
 void route_summary(struct request *request);
 void route_execution(struct request *request);
+void route_delete_output(struct request *request);
+void route_delete_all_output(struct request *request);
 void route_settings(struct request *request);
 void route_patch_settings(struct request *request);
 void route_usage(struct request *request);

@@ -4,6 +4,7 @@ operations:
   POST /run_code:
     tag: Running code
     id: runCode
+    runs: true
     summary: Run a program, in Sandbox Fusion's protocol
     description: A full queue is 504, which verl retries. A long wait is kept alive with spaces before the JSON.
     scope: run
@@ -23,6 +24,7 @@ operations:
   POST /run_jupyter:
     tag: Running code
     id: runJupyter
+    runs: true
     summary: Run notebook cells
     scope: run
     body:
@@ -44,6 +46,7 @@ operations:
   POST /submit:
     tag: Judging
     id: submit
+    runs: true
     summary: Judge a completion of a dataset's problem
     scope: run
     body:

@@ -5,10 +5,33 @@ static void route_ping(struct request *request)
 	reply_json(request, 200, json_word("pong"));
 }
 
+static void perform(struct request *request, operation *chosen)
+{
+	json_object *reply = chosen(&request->work, request->body);
+
+	if (reply)
+		reply_json(request, 200, reply);
+}
+
+static void route_run_code(struct request *request)
+{
+	perform(request, run_code_perform);
+}
+
+static void route_run_jupyter(struct request *request)
+{
+	perform(request, run_jupyter_perform);
+}
+
+static void route_submit(struct request *request)
+{
+	perform(request, submit_perform);
+}
+
 const struct route fusion_routes[] = {
-	{"POST", "run_code", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT | ROUTE_FOREIGN, route_run_code},
-	{"POST", "run_jupyter", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT | ROUTE_FOREIGN, route_run_jupyter},
-	{"POST", "submit", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT | ROUTE_FOREIGN, route_submit},
+	{"POST", "run_code", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT | ROUTE_FOREIGN | ROUTE_RUNS, route_run_code},
+	{"POST", "run_jupyter", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT | ROUTE_FOREIGN | ROUTE_RUNS, route_run_jupyter},
+	{"POST", "submit", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT | ROUTE_FOREIGN | ROUTE_RUNS, route_submit},
 	{"GET", "list_datasets", SCOPE_RUN, ROUTE_PATIENT | ROUTE_FOREIGN, route_list_datasets},
 	{"POST", "list_ids", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT | ROUTE_FOREIGN, route_list_ids},
 	{"POST", "get_prompts", SCOPE_RUN, ROUTE_BODY | ROUTE_PATIENT | ROUTE_FOREIGN, route_get_prompts},

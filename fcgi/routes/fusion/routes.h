@@ -1,13 +1,13 @@
 /* Sandbox Fusion's protocol, which verl speaks. */
 #pragma once
 
+#include "fcgi/execution/operation.h"
 #include "fcgi/http/reply.h"
 
 extern const struct route fusion_routes[];
 
-void route_run_code(struct request *request);
-void route_run_jupyter(struct request *request);
-void route_submit(struct request *request);
+operation run_code_perform, run_jupyter_perform, submit_perform;
+
 void route_list_datasets(struct request *request);
 void route_list_ids(struct request *request);
 void route_get_prompts(struct request *request);

@@ -91,19 +91,19 @@ json_object *run_code_reply(const struct result *result)
 	return reply;
 }
 
-void route_run_code(struct request *request)
+json_object *run_code_perform(struct work *work, json_object *body)
 {
-	struct job job = request->work.allowance.job;
+	struct job job = work->allowance.job;
 	auto_result struct result result = {0};
 
-	request_read(request, fields, &job);
-	environment_read(&request->work.validation, request->body, &job.environment);
-	if (!files_check_source(&request->work.validation, &job) || !execution_of_job(&request->work, &job, &result))
-		return;
+	keeping_take_request(work, &work->notes, "run_code", body);
+	fields_read(&work->validation, body, fields, &job);
+	environment_read(&work->validation, body, &job.environment);
+	if (!files_check_source(&work->validation, &job) || !execution_of_job(work, &job, &result))
+		return NULL;
 	json_object *reply = run_code_reply(&result);
 
-	files_put_fetched(reply, request->body, &job, &result);
-	json_put(reply, "id", json_word(request->work.id));
-	result_free(&result);
-	reply_json(request, 200, reply);
+	files_put_fetched(reply, body, &job, &result);
+	json_put(reply, "id", json_word(work->id));
+	return reply;
 }

@@ -73,9 +73,10 @@ static json_object *take_cells(const struct config *config, struct result *resul
 	return complete ? json_object_get(cells) : NULL;
 }
 
-static json_object *jupyter_reply(const struct request *request, const struct run_jupyter *call, struct result *result)
+static json_object *jupyter_reply(const struct work *work, json_object *body, const struct run_jupyter *call,
+				  struct result *result)
 {
-	json_object *cells = take_cells(request->work.config, result, json_object_array_length(call->cells));
+	json_object *cells = take_cells(work->config, result, json_object_array_length(call->cells));
 	json_object *reply = json_object_new_object();
 
 	buffer_free(&result->run.out);
@@ -86,28 +87,30 @@ static json_object *jupyter_reply(const struct request *request, const struct ru
 	json_put(reply, "executor_pod_name", run_code_executor(result));
 	json_put(reply, "files", json_object_new_object());
 	if (cells)
-		files_put_fetched(reply, request->body, &call->job, result);
-	json_put(reply, "id", json_word(request->work.id));
+		files_put_fetched(reply, body, &call->job, result);
+	json_put(reply, "id", json_word(work->id));
 	return reply;
 }
 
-void route_run_jupyter(struct request *request)
+json_object *run_jupyter_perform(struct work *work, json_object *body)
 {
-	struct run_jupyter call = {.job = request->work.allowance.job};
+	struct run_jupyter call = {.job = work->allowance.job};
 	auto_json json_object *notebook = json_object_new_object();
 	auto_result struct result result = {0};
 
-	call.job.language = language_find(&request->work.config->languages, "jupyter");
-	call.job.run_us = min64(DEFAULT_TOTAL_US, request->work.allowance.most_us);
-	request_read(request, fields, &call);
-	if (!files_check_source(&request->work.validation, &call.job))
-		return;
+	keeping_take_request(work, &work->notes, "run_jupyter", body);
+	call.job.language = language_find(&work->config->languages, "jupyter");
+	call.job.run_us = min64(DEFAULT_TOTAL_US, work->allowance.most_us);
+	fields_read(&work->validation, body, fields, &call);
+	if (!files_check_source(&work->validation, &call.job))
+		return NULL;
 	json_put(notebook, "cells", json_object_get(call.cells));
 	json_put(notebook, "cell_timeout", json_seconds(call.cell_us));
 	call.job.code.data = json_object_to_json_string_length(notebook, JSON_C_TO_STRING_PLAIN, &call.job.code.size);
 	call.job.run_us += START_US;
 	if (!call.job.code.data)
-		work_out_of_memory(&request->work);
-	else if (execution_of_job(&request->work, &call.job, &result))
-		reply_json(request, 200, jupyter_reply(request, &call, &result));
+		work_out_of_memory(work);
+	else if (execution_of_job(work, &call.job, &result))
+		return jupyter_reply(work, body, &call, &result);
+	return NULL;
 }

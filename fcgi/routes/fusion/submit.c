@@ -1,6 +1,7 @@
 /* submit: judges one answer. */
 #include "datasets/judge/report.h"
 #include "fcgi/execution/evaluate.h"
+#include "fcgi/execution/keeping.h"
 #include "fcgi/routes/fusion/routes.h"
 #include "fcgi/routes/fusion/run_code.h"
 
@@ -53,15 +54,19 @@ static json_object *eval_result(json_object *id, const struct evaluation *evalua
 	return reply;
 }
 
-void route_submit(struct request *request)
+json_object *submit_perform(struct work *work, json_object *body)
 {
 	auto_dataset_request struct dataset_request parsed = {0};
 	auto_evaluation struct evaluation evaluation = {0};
+	struct bytes key;
 
-	if (!work_read_dataset(&request->work, request->body, completion_fields, &parsed))
-		return;
+	keeping_take_request(work, &work->notes, "submit", body);
+	if (!work_read_dataset(work, body, completion_fields, &parsed))
+		return NULL;
+	/* A row that comes with the request may lack an id of its own. */
+	if (!work->notes.subject.problem && problem_id_key(&work->validation.arena, parsed.id, &key))
+		work->notes.subject.problem = text_string(&work->validation.arena, key);
 	dataset_request_load_row(&parsed);
-	evaluate_answer(&request->work, &parsed.problem, parsed.completion, &evaluation, &(struct error){0});
-	if (!request->work.denial && work_accepts(&request->work, &parsed.problem))
-		reply_json(request, 200, eval_result(parsed.id, &evaluation));
+	evaluate_answer(work, &parsed.problem, parsed.completion, &evaluation, &(struct error){0});
+	return !work->denial && work_accepts(work, &parsed.problem) ? eval_result(parsed.id, &evaluation) : NULL;
 }

@@ -7,6 +7,7 @@ foreign: true
 operations:
   POST /judge0/submissions:
     id: judge0Create
+    runs: true
     summary: Queue a program
     description: The reply has only `token`, or with `wait=true` the finished submission.
     scope: run
@@ -20,6 +21,7 @@ operations:
     invalid: $Judge0Errors
   POST /judge0/submissions/batch:
     id: judge0CreateBatch
+    runs: true
     summary: Queue up to 20 programs
     description: Each item of the reply is a token, or what is wrong with that submission.
     scope: run

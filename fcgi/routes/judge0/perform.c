@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/utf8.h"
+#include "fcgi/execution/judgement.h"
 #include "fcgi/routes/judge0/notation.h"
 #include "fcgi/routes/judge0/program.h"
 #include "fcgi/routes/judge0/status.h"
@@ -17,6 +18,8 @@
 struct trial {
 	struct execution execution;
 	const struct attributes *attributes;
+	struct job program;
+	struct judge_case test;
 	struct case_outcome last;
 	int64_t runs, cpu_us, memory_bytes; /* the last two are sums, or UNMEASURED */
 };
@@ -60,13 +63,13 @@ static struct bytes run_output(const struct result *result, int stream)
 static void run_once(struct trial *trial, const struct job *program)
 {
 	const struct attributes *attributes = trial->attributes;
-	const struct judge_case test = {.kind = CASE_STDIN,
-					.input = attributes->texts[ATTRIBUTE_STDIN],
-					.expected = attributes->texts[ATTRIBUTE_EXPECTED_OUTPUT]};
 	const struct runner runner = execution_runner(&trial->execution);
 	const struct step *run = &trial->last.result.run;
 	int64_t wall_us = microseconds(attributes, ATTRIBUTE_WALL_SECONDS), cpu_us = cpu_limit_us(attributes);
-	struct exam exam = {.program = *program, .cases = &test, .case_count = 1};
+	struct exam exam = {.program = *program,
+			    .cases = &trial->test,
+			    .case_count = 1,
+			    .witness_bytes = keeping_witness_bytes(trial->execution.work, 1)};
 
 	/* With nothing to compare, the input should reach the program byte for byte. */
 	exam.comparison.mode = attributes->given[ATTRIBUTE_EXPECTED_OUTPUT] ? COMPARE_LINES : COMPARE_EXACT;
@@ -223,12 +226,36 @@ static struct ending unzip_and_run(struct trial *trial)
 					     : run_all(trial, &program);
 }
 
+/* Without an expected output the program was only run. */
+static void note_outcome(struct trial *trial, enum judge0_status status)
+{
+	const struct exam exam = {.cases = &trial->test, .case_count = 1};
+	struct execution *execution = &trial->execution;
+	struct case_outcome *last = &trial->last;
+
+	trial->program =
+		(struct job){.code = trial->attributes->texts[ATTRIBUTE_SOURCE_CODE], .input = trial->test.input};
+	if (!trial->attributes->given[ATTRIBUTE_EXPECTED_OUTPUT]) {
+		execution->evidence = (struct evidence){.job = &trial->program, .result = &last->result};
+		return;
+	}
+	/* These limits are Judge0's own, and an archive is refused before any case has a verdict. */
+	last->verdict = status == JUDGE0_TIME_LIMIT          ? VERDICT_TIMEOUT
+			: status == JUDGE0_SIGXFSZ           ? VERDICT_OUTPUT_LIMIT
+			: status == JUDGE0_COMPILATION_ERROR ? VERDICT_COMPILE_ERROR
+							     : last->verdict;
+	execution->record.judgement = judgement_of(&exam, last);
+	execution->evidence = evidence_of_exam(&exam, last);
+	execution->evidence.job = &trial->program;
+}
+
 static json_object *run_and_reply(struct trial *trial)
 {
 	struct ending end = unzip_and_run(trial);
 	bool faulted = end.status == JUDGE0_INTERNAL_ERROR && end.reason != REASON_CANCELLED;
 	struct error err;
 
+	note_outcome(trial, end.status);
 	if (execution_end(&trial->execution, faulted, end.reason, &err) < 0)
 		end = ending(JUDGE0_INTERNAL_ERROR, REASON_NONE, err.text);
 
@@ -245,6 +272,8 @@ static json_object *run_and_reply(struct trial *trial)
 
 json_object *judge0_perform(struct work *work, json_object *body)
 {
+	keeping_take_request(work, &work->notes, "judge0/submissions", body);
+
 	struct attributes attributes;
 	auto_json json_object *errors = attributes_read(work, body, true, &attributes);
 	struct trial trial = {.attributes = &attributes};
@@ -258,5 +287,7 @@ json_object *judge0_perform(struct work *work, json_object *body)
 	if ((attributes.texts[ATTRIBUTE_FILES].size && !program_admit_zip(work, &attributes)) ||
 	    !execution_begin(&trial.execution, work, attributes.language))
 		return NULL;
+	trial.test = (struct judge_case){CASE_STDIN, .input = attributes.texts[ATTRIBUTE_STDIN],
+					 .expected = attributes.texts[ATTRIBUTE_EXPECTED_OUTPUT]};
 	return run_and_reply(&trial);
 }

@@ -6,8 +6,8 @@
 /* What Judge0 keeps for `X-Auth-User` needs a full key, so that a key in a browser reaches only what it has tokens for.
  */
 const struct route judge0_routes[] = {
-	{"POST", "judge0/submissions", SCOPE_RUN, WITH_BODY, judge0_route_create},
-	{"POST", "judge0/submissions/batch", SCOPE_RUN, WITH_BODY, judge0_route_create_batch},
+	{"POST", "judge0/submissions", SCOPE_RUN, WITH_BODY | ROUTE_RUNS, judge0_route_create},
+	{"POST", "judge0/submissions/batch", SCOPE_RUN, WITH_BODY | ROUTE_RUNS, judge0_route_create_batch},
 	{"GET", "judge0/submissions/batch", SCOPE_RUN, JUDGE0, judge0_route_show_batch},
 	{"GET", "judge0/submissions/*", SCOPE_RUN, JUDGE0, judge0_route_show},
 	{"GET", "judge0/submissions", SCOPE_FULL, JUDGE0, judge0_route_list},

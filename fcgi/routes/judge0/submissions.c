@@ -1,5 +1,6 @@
 /* Creating, reading, listing and deleting submissions. They live in the background queue. */
 #include "core/base/clock.h"
+#include "fcgi/execution/notes.h"
 #include "fcgi/routes/judge0/perform.h"
 #include "fcgi/routes/judge0/routes.h"
 #include "fcgi/routes/judge0/view.h"
@@ -73,9 +74,13 @@ static json_object *read_order(struct request *request, json_object *body, struc
 	json_object *errors =
 		attributes_read(&request->work, body, params_is_true(request, "base64_encoded"), &attributes);
 
-	if (!errors)
-		*order = (struct order){.body = attributes_write(&attributes), .callback = attributes.callback};
-	return errors;
+	if (errors)
+		return errors;
+	*order = (struct order){.body = attributes_write(&attributes), .callback = attributes.callback};
+	json_object_object_foreach (body, name, value)
+		if (notes_are_named(name))
+			json_object_object_add(order->body, name, json_object_get(value));
+	return NULL;
 }
 
 static bool submit(struct work *work, struct order *orders, size_t count)
@@ -143,6 +148,7 @@ void judge0_route_create_batch(struct request *request)
 		return;
 	auto_json json_object *reply = json_object_new_array();
 
+	notes_read(&request->work, &request->work.notes, request->body, "");
 	for (size_t i = 0; i < json_length(bodies); i++) {
 		json_object *errors = read_order(request, json_object_array_get_idx(bodies, i), &orders[count]);
 

@@ -88,6 +88,6 @@ static void route_mcp(struct request *request)
 }
 
 const struct route mcp_routes[] = {
-	{"POST", "mcp", SCOPE_RUN, ROUTE_FOREIGN | ROUTE_STRICT_ORIGIN, route_mcp},
+	{"POST", "mcp", SCOPE_RUN, ROUTE_FOREIGN | ROUTE_STRICT_ORIGIN | ROUTE_RUNS, route_mcp},
 	{0},
 };

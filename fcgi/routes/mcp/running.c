@@ -148,6 +148,7 @@ bool tool_run_code(struct work *work, json_object *arguments, struct content *co
 	struct job job = work->allowance.job;
 
 	tools_encode_files(arguments);
+	keeping_take_request(work, &work->notes, "execute", arguments);
 	fields_read(&work->validation, arguments, fields, &job);
 	size_t returned = job.fetch_count;
 

@@ -4,6 +4,7 @@
 #include "core/base/clock.h"
 #include "datasets/fields/files.h"
 #include "datasets/fields/spelling.h"
+#include "fcgi/execution/notes.h"
 #include "fcgi/http/reply.h"
 #include "fcgi/routes/mcp/watch.h"
 
@@ -129,42 +130,49 @@ static void explain_refusal(struct work *work, struct content *content)
 	json_release(&work->validation.problems);
 }
 
-struct notes {
+struct remarks {
 	struct buffer *text;
 	size_t count;
 };
 
 static void note_ignored(const struct ignored *ignored, void *context)
 {
-	struct notes *notes = context;
+	struct remarks *remarks = context;
 
 	/* Some models must send every argument, and give null for those that they do not mean. */
-	if (!ignored->value || notes->count++ >= MOST_NOTES)
+	if (!ignored->value || remarks->count++ >= MOST_NOTES)
 		return;
-	buffer_printf(notes->text, "\nThe argument %s", ignored->path);
-	spelling_append_key(bytes_of(ignored->key), notes->text);
-	buffer_append_text(notes->text, " was ignored");
-	spelling_explain(ignored, notes->text);
+	buffer_printf(remarks->text, "\nThe argument %s", ignored->path);
+	spelling_append_key(bytes_of(ignored->key), remarks->text);
+	buffer_append_text(remarks->text, " was ignored");
+	spelling_explain(ignored, remarks->text);
 }
 
 static json_object *perform(struct message *message, tool *chosen, json_object *arguments)
 {
 	struct request *request = message->request;
 	struct content content = {0};
-	struct notes notes = {.text = &content.text};
+	struct remarks remarks = {.text = &content.text};
+	const struct notes of_request = request->work.notes;
 	struct watch watch;
 
 	/* An earlier call of the batch may have opened a session, which is recorded under another name. */
 	request->work.route = request->route->path;
 	drop_placeholders(arguments);
+	notes_read(&request->work, &request->work.notes, arguments, "The argument ");
 	watch_begin(&watch, message);
 	if (chosen(&request->work, arguments, &content))
-		spelling_each_ignored(arguments, ANY_DEPTH, note_ignored, &notes);
+		spelling_each_ignored(arguments, ANY_DEPTH, note_ignored, &remarks);
 	else
 		explain_refusal(&request->work, &content);
 	watch_end(&watch);
-	if (notes.count > MOST_NOTES)
-		buffer_printf(&content.text, "\n%zu more were ignored", notes.count - MOST_NOTES);
+	request->work.notes = of_request;
+	for (size_t i = 0; i < json_length(request->work.warnings); i++)
+		buffer_printf(&content.text, "\n%s",
+			      json_bytes(json_object_array_get_idx(request->work.warnings, i)).data);
+	json_release(&request->work.warnings);
+	if (remarks.count > MOST_NOTES)
+		buffer_printf(&content.text, "\n%zu more were ignored", remarks.count - MOST_NOTES);
 	json_object *result = content_finish(&content);
 
 	/* A cancelled request should get no response, which only a stream can end without. */

@@ -1,5 +1,6 @@
 /* POST execute/batch: many programs at once, each with a sandbox, a record and a reply of its own. */
 #include "core/base/scope.h"
+#include "fcgi/execution/notes.h"
 #include "fcgi/operations/execute.h"
 #include "fcgi/routes/native/routes.h"
 
@@ -14,8 +15,23 @@ struct batch {
 	json_object *bodies, *replies;
 	size_t count;
 	struct job *jobs;
+	struct notes *notes;
 	int64_t share_bytes, spare_bytes, over_bytes, completed;
 };
+
+static void read_item(struct batch *batch, size_t index)
+{
+	json_object *body = json_object_array_get_idx(batch->bodies, index);
+	struct work *work = batch->execution.work;
+	char path[40];
+
+	snprintf(path, sizeof path, "executions[%zu].", index);
+	batch->notes[index] = work->notes;
+	notes_read(work, &batch->notes[index], body, path);
+	keeping_take_request(work, &batch->notes[index], "execute", body);
+	batch->jobs[index] = work->allowance.job;
+	execute_read(&work->validation, body, &batch->jobs[index]);
+}
 
 static void field_executions(struct validation *validation, json_object *value, void *target)
 {
@@ -31,11 +47,11 @@ static void field_executions(struct validation *validation, json_object *value, 
 	} else if (batch->count > (size_t)most) {
 		validation_report(validation, "too_long", NULL, NULL, "List should have at most %lld items, not %zu",
 				  (long long)most, batch->count);
-	} else if ((batch->jobs = arena_array(&validation->arena, batch->count, sizeof *batch->jobs))) {
+	} else if ((batch->jobs = arena_array(&validation->arena, batch->count, sizeof *batch->jobs)) &&
+		   (batch->notes = arena_array(&validation->arena, batch->count, sizeof *batch->notes))) {
 		for (size_t i = 0; i < batch->count; i++) {
-			batch->jobs[i] = validation->allowance->job;
 			validation_enter_index(validation, i);
-			execute_read(validation, json_object_array_get_idx(batch->bodies, i), &batch->jobs[i]);
+			read_item(batch, i);
 			validation_leave(validation);
 		}
 	}
@@ -77,18 +93,18 @@ void route_execute_batch(struct request *request)
 {
 	static const struct field fields[] = {{"executions", field_executions, 0, true}, {0}};
 	auto_json json_object *replies = json_object_new_array();
-	struct batch batch = {.replies = replies};
 	struct work *work = &request->work;
+	struct batch batch = {.execution.work = work, .replies = replies};
 
 	if (!request_read(request, fields, &batch))
 		return;
 	struct result *results = arena_array(&work->validation.arena, batch.count, sizeof *results);
 
-	if (!batch.jobs || !results || !replies) {
+	if (!batch.notes || !results || !replies) {
 		work_out_of_memory(work);
 		return;
 	}
-	if (!execution_begin_batch(&batch.execution, work, batch.jobs, batch.count))
+	if (!execution_begin_batch(&batch.execution, work, batch.jobs, batch.notes, batch.count))
 		return;
 	batch.spare_bytes = OUTPUT_ALLOWANCES * work->config->max_output_mb * MIB;
 	batch.share_bytes = batch.spare_bytes / (2 * (int64_t)batch.count);

@@ -16,6 +16,7 @@ operations:
         storage: {fields: {used_bytes: integer, max_bytes: integer|null}}
   POST /audit:
     id: auditProblem
+    runs: true
     summary: Look for what would make a problem give wrong verdicts
     description: Without `solutions_only` it needs a full key, since its findings tell of hidden cases.
     scope: run

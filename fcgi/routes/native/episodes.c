@@ -39,6 +39,10 @@ static bool replay(struct request *request, struct new_episode *episode)
 static void create(struct request *request, struct new_episode *episode)
 {
 	struct error err = {0};
+
+	episode->labels = request->work.notes.subject.labels;
+	episode->keep = request->work.notes.keep;
+
 	int admission = episode_create(request->work.store, episode, &err);
 
 	if (admission == ADMITTED)

@@ -49,6 +49,7 @@ operations:
     reply: {fields: {deleted: string}}
   POST /episodes:
     id: startEpisode
+    runs: true
     summary: Start an episode
     description: Give `{challenge, code}`, `{challenge, completion}`, `{challenge, answers}` or `{dataset, completions}`.
     scope: full
@@ -59,6 +60,7 @@ operations:
     reply: $Episode
   POST /episodes/price:
     id: priceEpisode
+    runs: true
     summary: Check an episode and give its greatest price, without starting it
     scope: full
     body: $EpisodeRequest

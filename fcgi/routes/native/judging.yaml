@@ -4,6 +4,7 @@ about: Test cases, and Sandbox Fusion's dataset routes. The expected answer neve
 operations:
   POST /judge:
     id: judge
+    runs: true
     summary: Judge a program against test cases
     scope: run
     accepted: $Submission
@@ -49,8 +50,9 @@ operations:
               truncated?: boolean
   POST /reward:
     id: reward
+    runs: true
     summary: Score the rollouts of a training step
-    description: Fields beside `items` are defaults for each item. Identical answers to one problem share one record.
+    description: Fields beside `items` are defaults for each item. Identical answers to one problem are judged and charged once.
     scope: run
     accepted: $Submission
     header:
@@ -104,6 +106,7 @@ schemas:
     is: any
     description: "Tests in any layout that the verl reward function takes, or `{dataset, problem}`; also as JSON text"
   RewardItem:
+    notes: true
     description: A body of `judge`, or one with `ground_truth` in place of its tests
     extends: Judged
     fields:

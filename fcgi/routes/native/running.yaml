@@ -4,6 +4,7 @@ about: One program, a batch or a stream. Whatever happens to a program is a 200.
 operations:
   POST /execute:
     id: execute
+    runs: true
     summary: Run a program
     scope: run
     accepted: $Submission
@@ -18,6 +19,7 @@ operations:
     reply: $Execution
   POST /execute/batch:
     id: executeBatch
+    runs: true
     summary: Run many programs at once
     description: Each item has its own sandbox and record. Results are in the order of the request.
     scope: run
@@ -32,6 +34,7 @@ operations:
         failed: {is: integer, description: All the others}
   POST /execute/stream:
     id: executeStream
+    runs: true
     summary: Run a program and stream its output
     description: >
       Server-sent events: `stdout` and `stderr`, each `{"text"}`, as output appears, and then one `result`, which is
@@ -78,6 +81,7 @@ schemas:
     description: Path to base64. They lie beside the program, and the sources among them are linked with it.
   CompileOptions: {is: [string], maxItems: 64, description: "Words for the compiler, after its defaults"}
   ExecuteRequest:
+    notes: true
     extends: CallRequest
     fields:
       files?: $Sources

@@ -4,6 +4,7 @@ about: One sandbox that keeps its files, packages and variables from call to cal
 operations:
   POST /sessions:
     id: openSession
+    runs: true
     summary: Open a session
     scope: run
     status: 201
@@ -20,6 +21,7 @@ operations:
     reply: $Session
   POST /sessions/{id}/fork:
     id: forkSession
+    runs: true
     summary: Open a session with a copy of another's files and packages
     description: It has the same language and memory limit. Python's and JavaScript's variables are not copied.
     scope: run
@@ -48,6 +50,7 @@ operations:
     reply: {fields: {id: string, status: {enum: [ended]}, cleanup_status: $CleanupStatus}}
   POST /sessions/{id}/execute:
     id: executeInSession
+    runs: true
     summary: Run a program in a session
     description: Calls to one session take turns. The language and the memory limit default to the session's.
     scope: run
@@ -55,6 +58,7 @@ operations:
     reply: $SessionCall
   POST /sessions/{id}/install:
     id: installInSession
+    runs: true
     summary: Install packages with pip or npm
     description: From the server's package store, or from files in the session.
     scope: run

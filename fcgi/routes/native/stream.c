@@ -94,6 +94,7 @@ void route_execute_stream(struct request *request)
 	struct execution execution;
 	struct result result;
 
+	keeping_take_request(&request->work, &request->work.notes, "execute", request->body);
 	fields_read(&request->work.validation, request->body, fields, &job);
 	if (!execute_read(&request->work.validation, request->body, &job) ||
 	    !work_use_environment(&request->work, job.environment, job.language) ||

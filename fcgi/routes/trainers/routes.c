@@ -1,6 +1,6 @@
 #include "fcgi/routes/trainers/routes.h"
 
-#define FLAGS (ROUTE_BODY | ROUTE_PATIENT | ROUTE_FOREIGN)
+#define FLAGS (ROUTE_BODY | ROUTE_PATIENT | ROUTE_FOREIGN | ROUTE_RUNS)
 
 const struct route trainer_routes[] = {
 	{"POST", "reward/openrlhf", SCOPE_RUN, FLAGS, route_openrlhf},

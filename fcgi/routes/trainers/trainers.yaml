@@ -6,6 +6,7 @@ foreign: true
 operations:
   POST /reward/openrlhf:
     id: rewardOpenRlhf
+    runs: true
     summary: Score answers for OpenRLHF
     scope: run
     query: &options
@@ -26,6 +27,7 @@ operations:
     reply: {fields: {rewards: [number], scores: [number], extra_logs: object}}
   POST /reward/slime:
     id: rewardSlime
+    runs: true
     summary: Score an answer for slime
     scope: run
     query: *options
@@ -35,6 +37,7 @@ operations:
     reply: number
   POST /test_program:
     id: testProgram
+    runs: true
     summary: Run assertions for open-instruct
     scope: run
     body:
@@ -44,6 +47,7 @@ operations:
     reply: $ProgramResults
   POST /test_program_stdio:
     id: testProgramStdio
+    runs: true
     summary: Run tests of input and output for open-instruct
     scope: run
     body:
@@ -53,6 +57,7 @@ operations:
     reply: $ProgramResults
   POST /test_program_functional:
     id: testProgramFunctional
+    runs: true
     summary: Run calls of a function for open-instruct
     scope: run
     body:

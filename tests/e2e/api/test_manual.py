@@ -16,7 +16,7 @@ from support.harness import ROOT
 PAGES = ["README.md", "docs/environments.md",
          "docs/api.md", "docs/fusion.md", "docs/guards.md", "docs/judging.md", "docs/sessions.md",
          "docs/streams.md", "docs/trainers.md", "docs/background.md", "docs/judge0.md", "docs/agents.md",
-         "docs/browsers.md", "docs/repositories.md", "docs/accounts.md"]
+         "docs/browsers.md", "docs/repositories.md", "docs/records.md", "docs/accounts.md"]
 EXAMPLE = re.compile(r"^```(?:sh|bash)\n((?s:.*?))^```\n(?:\s*```json\n((?s:.*?))^```)?", re.M)
 FIELD = re.compile(r'"(\w+)":\s*("(?:[^"\\]|\\.)*"|[\w.+-]*)')
 VARIES = re.compile(r"^(id|key|next|version)$|_at$|time|_ms$|_kb$")

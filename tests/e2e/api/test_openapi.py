@@ -142,6 +142,7 @@ def test_the_document_has_the_fields_that_each_route_reads_and_no_other(check):
     # An episode reads `language` only where the challenge has `languages`.
     check("PUT /challenges/{name}", "double",
           body={**check.examples("PUT /challenges/{name}")[0], "languages": ["python"]})
+    kept = check("POST /execute", body={"code": "", "keep": "all"})["id"]
     for name, operation in check.operations.items():
         takes = operation.get("requestBody", {}).get("content", {}).get("application/json")
         if name == "POST /reward":
@@ -155,7 +156,7 @@ def test_the_document_has_the_fields_that_each_route_reads_and_no_other(check):
                 listed[name, path] = fields
                 # A case takes these for `stdin` and `expected`, and a null would take away a copied problem's cases.
                 untried = {"input", "output"} if "stdin" in fields else {"cases"} if "from" in part else set()
-                read[name, path] |= check.fields_read(name.format(id=session, name="probe"), body, part,
+                read[name, path] |= check.fields_read(name.format(id=kept if "replay" in name else session, name="probe"), body, part,
                                                       sorted((in_tables | fields) - untried))
     assert read == listed
     of_reward = check.operations["POST /reward"]["requestBody"]["content"]["application/json"]["schema"]["properties"]
@@ -211,6 +212,16 @@ def run_in_background(check):
         check("GET /executions/summary", params={"group_by": group_by})
 
 
+def run_kept(check):
+    for body in ({"code": "1 / 0", "stdin": "x" * 99_999}, {"code": "?", "language": "c"}):
+        check("GET /executions/{id}", check("POST /execute", body={**body, "keep": "all"})["id"], params={"output": "true"})
+    kept = check("POST /judge", body={"completion": "print(1)", "keep": "all", "labels": {"step": 1},
+                                      "cases": [{"stdin": "", "expected": "2", "id": 1, "hidden": True}]})["id"]
+    check("POST /executions/{id}/replay", kept)
+    check("DELETE /executions/{id}/output", kept)
+    check("DELETE /executions/output")
+
+
 def run_datasets(check):
     for method in ("PUT", "GET", "DELETE"):
         check(method + " /datasets/{name}/problems/{id}", "mine", "a/b")
@@ -243,6 +254,7 @@ def test_every_operation_answers_as_the_document_says(check):
     run_programs(check)
     run_episodes(check)
     run_in_background(check)
+    run_kept(check)
     check("POST /datasets/{name}/import", "imported", data='{"id": 1, "prompt": "", "cases": [{"test": "pass"}]}')
     run_datasets(check)
     for method in ("PUT", "GET", "DELETE"):

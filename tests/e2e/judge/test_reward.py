@@ -75,7 +75,9 @@ def test_identical_answers_are_judged_and_charged_once(server):
     others = [{**stored[0], "timeout": 3}, {**stored[0], "completion": block(SAME)}]
     ids = column(results(client, (stored + inline + others) * 500, dataset="set"), "id")
     assert ids == ([ids[0]] * 3 + [ids[3]] * 3 + ids[6:8]) * 500
-    assert sorted(column(client.records(), "id")) == sorted(set(ids)) and len(set(ids)) == 4
+    records = client.records()
+    assert sorted(each["same_as"] or each["id"] for each in records) == sorted(ids) and len(set(ids)) == 4
+    assert client.get("billing").json()["monthly_executions"] == 4
 
 
 def test_one_bad_item_fails_alone(server):
@@ -224,7 +226,7 @@ def test_a_step_may_run_in_the_background(server):
     assert queued.status_code == 202
     reply = client.get(f"executions/{queued.json()['id']}/result?wait=25").json()
     assert column(reply["results"], "score") == [1, 0.5, 1, None] and "warnings" not in reply
-    assert {(each["id"], each["status"]) for each in client.records()} == {
+    assert {(each["same_as"] or each["id"], each["status"]) for each in client.records()} == {
         (each["id"], "completed") for each in reply["results"][:2]}
     assert client.post("reward", {"async": True}).status_code == 422
 

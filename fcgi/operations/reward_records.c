@@ -1,0 +1,160 @@
+/* What the records of a step need beyond those of `judge`: each item's own request, and a record for each twin. */
+#include "core/base/log.h"
+#include "fcgi/execution/deferral.h"
+#include "fcgi/execution/execution.h"
+#include "fcgi/operations/reward_step.h"
+
+#include <search.h>
+#include <sodium.h>
+
+#define TWINS_AT_ONCE 256
+#define NAMING_BYTES 6
+
+struct copied {
+	struct digest digest;
+	struct kept_member member;
+};
+
+/* The rollouts of one problem repeat its tests, which are copied only once. */
+static struct kept_member copy_once(struct work *work, void **tree, const struct given *given)
+{
+	struct arena *arena = &work->validation.arena;
+	struct copied **found = tfind(&given->digest, tree, digest_compare), *copied;
+
+	if (found)
+		return (*found)->member;
+	if (!(copied = arena_array(arena, 1, sizeof *copied)))
+		return (struct kept_member){0};
+	*copied = (struct copied){given->digest, keeping_member(work->config, arena, given->name, given->value)};
+	tsearch(copied, tree, digest_compare);
+	return copied->member;
+}
+
+static void take_request(struct reward_step *step, struct reward_item *item, void **tree)
+{
+	struct kept_request *request = keeping_new_request(step->work, "reward", item->field_count + 1);
+
+	if (!request)
+		return;
+	for (size_t i = 0; i < item->field_count; i++)
+		if (keeping_takes(item->fields[i]->name))
+			request->members[request->count++] = copy_once(step->work, tree, item->fields[i]);
+	if (step->all_or_nothing && !reward_item_field(item, "all_or_nothing"))
+		request->members[request->count++] =
+			(struct kept_member){.name = TEXT("\"all_or_nothing\""), .value = TEXT("true")};
+	if (reward_item_field(item, "session"))
+		request->operation = NULL;
+	item->notes.request = request;
+}
+
+/* Trainers' own protocols have no place for a name, but the same tests are the same problem. */
+static const char *name_of_tests(struct arena *arena, const struct reward_item *item)
+{
+	char hex[2 * NAMING_BYTES + 1];
+
+	sodium_bin2hex(hex, sizeof hex, item->tests.bytes, NAMING_BYTES);
+	return text_fill(arena, "tests-{}", bytes_of(hex)).data;
+}
+
+bool reward_records_prepare(struct reward_step *step)
+{
+	struct arena *arena = &step->work->validation.arena;
+	void *tree = NULL;
+
+	for (struct reward_item *item = step->items; item < step->items + step->count; item++) {
+		item->notes.subject.problem = item->notes.subject.problem ?: name_of_tests(arena, item);
+		if (item->notes.keep != KEEP_NONE)
+			take_request(step, item, &tree);
+	}
+	tdestroy(tree, reward_leave_entry);
+	return !arena->failed || work_out_of_memory(step->work);
+}
+
+static const char *copy_of(struct arena *arena, const char *text)
+{
+	return text ? text_string(arena, bytes_of(text)) : NULL;
+}
+
+void reward_records_remember(struct reward_step *step, struct reward_item *item)
+{
+	struct execution_record *record = &item->record;
+
+	pthread_mutex_lock(&step->mutex);
+	record->id = copy_of(&step->remembered, record->id);
+	record->subject.dataset = copy_of(&step->remembered, record->subject.dataset);
+	record->subject.problem = copy_of(&step->remembered, record->subject.problem);
+	pthread_mutex_unlock(&step->mutex);
+}
+
+struct twins {
+	struct execution_record records[TWINS_AT_ONCE];
+	struct keeping keepings[TWINS_AT_ONCE];
+	char ids[TWINS_AT_ONCE][EXECUTION_ID_SIZE];
+	size_t count;
+};
+
+/* Only the words around its code are its own. The rest of its result is read from the record that it is the same as. */
+static void add_twin(struct twins *twins, const struct work *work, const struct reward_item *item,
+		     const struct execution_record *judged)
+{
+	const struct given *completion = reward_item_field(item, "completion");
+	struct execution_record *record = &twins->records[twins->count];
+
+	execution_new_id(twins->ids[twins->count]);
+	*record = execution_unrun(work, &item->notes, judged->judgement);
+	record->id = twins->ids[twins->count];
+	record->language = judged->language;
+	record->status = judged->status;
+	record->reason = judged->reason;
+	record->subject.same_as = judged->id;
+	if (judged->subject.dataset || reward_item_field(item, "challenge")) {
+		record->subject.dataset = judged->subject.dataset;
+		record->subject.problem = judged->subject.problem;
+	}
+	keeping_seal(&twins->keepings[twins->count++], work->config, &item->notes,
+		     &(struct evidence){.completion = completion ? json_bytes(completion->value) : (struct bytes){0}},
+		     record);
+}
+
+static void write_twins(struct twins *twins, const struct work *work)
+{
+	execution_write_unrun(work, twins->records, twins->count);
+	for (; twins->count; twins->count--)
+		keeping_free(&twins->keepings[twins->count - 1]);
+}
+
+/* Background work in which a sandbox failed is done again, twins and all. */
+static bool will_be_repeated(const struct reward_step *step)
+{
+	const struct deferral *deferral = step->work->deferral;
+
+	for (size_t i = 0; deferral && !deferral->turn.is_last_chance && i < step->count; i++)
+		if (step->items[i].record.status && strcmp(step->items[i].record.status, "sandbox_error") == 0)
+			return true;
+	return false;
+}
+
+void reward_records_of_twins(const struct reward_step *step)
+{
+	auto_free struct twins *twins = NULL;
+
+	if (will_be_repeated(step))
+		return;
+	for (const struct reward_item *item = step->items; item < step->items + step->count; item++) {
+		const struct reward_item *first = item;
+
+		while (first->twin)
+			first = first->twin;
+		if (first == item || !first->record.judgement.verdict)
+			continue;
+		if (!(twins = twins ?: calloc(1, sizeof *twins))) {
+			log_line("%s: there is no memory for the records of repeated items", step->work->id);
+			return;
+		}
+		add_twin(twins, step->work, item, &first->record);
+		if (twins->count == TWINS_AT_ONCE)
+			write_twins(twins, step->work);
+	}
+	if (twins && twins->count)
+		write_twins(twins, step->work);
+}

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "fcgi/http/request.h"
+
+extern const struct route replay_routes[];
