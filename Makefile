@@ -131,7 +131,8 @@ test-quick:
 	$(PYTEST) -n $(TEST_WORKERS) --dist loadfile $(QUICK_TESTS:%=tests/e2e/%.py) $(ARGS)
 
 test-datasets:
-	@$(MAKE) --no-print-directory test THOROUGH=1 ARGS="tests/e2e/judge/test_dataset_*.py $(ARGS)"
+	@$(MAKE) --no-print-directory test THOROUGH=1 \
+		ARGS="tests/e2e/judge/test_dataset_*.py tests/e2e/console/test_console_upload.py $(ARGS)"
 
 test-languages:
 	@$(MAKE) --no-print-directory test THOROUGH=1 \

@@ -141,4 +141,4 @@ schemas:
       rows: {is: integer, description: All of its problems}
       owner: {enum: [account, operator]}
   ListedProblem: {fields: {id: $ProblemId, prompt: string}}
-  QueriedId: {is: string, description: "The problem's id, if the path has `-` in its place. It suits ids such as `a//b`"}
+  QueriedId: {is: string, description: "The problem's id, if the path has `-` in its place, as `a//b` needs"}

@@ -46,7 +46,7 @@ def test_markup_in_output_and_names_stays_text(page, shop, tmp_path):
     run(page, shout, "Completed")
     stays_text(".stdout", ".stderr")
     page.click("Datasets")
-    page.choose("Dataset", "markup")
+    page.click("markup")
     stays_text(".prompt", ".index", ".stack h2")
     page.write("Completion", fenced(shout, "python"))
     page.click("Judge")
@@ -84,7 +84,9 @@ def test_no_page_is_wider_than_a_phone(page, shop):
     play(client)
     page.devtools("Emulation.setDeviceMetricsOverride", width=360, height=740, deviceScaleFactor=1, mobile=True)
     page.open(client, "")
-    for link, sign in [("Playground", "Output"), ("Datasets", "double_odds"), ("Episodes", "www"), ("c", "ended"),
+    for link, sign in [("Playground", "Output"), ("Datasets", "storage"), ("starter", "double_odds"),
+                       ("Tests and solutions", "Other fields"), ("Environments", "No environments"),
+                       ("New environment", "Setup script"), ("Episodes", "www"), ("c", "ended"),
                        ("Open the challenge", "Expected"), ("Usage", "By day"), ("Settings", "in use here"),
                        ("API", "/run_code")]:
         page.click(link)

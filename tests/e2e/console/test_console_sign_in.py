@@ -47,6 +47,7 @@ def test_a_run_key_is_told_what_it_cannot_see(page, shop):
     page.open(Client(shop.url, tenant(shop).post("keys", {"scope": "run"}).json()["key"]), "usage")
     page.see("needs a full key")
     page.click("Datasets")
+    page.click("starter")
     page.see("double_odds(numbers)")
 
 

@@ -122,6 +122,18 @@ class Browser:
     def fill(self, name, text):
         self.paste_over(self.control(name), text)
 
+    def attach(self, name, *paths):
+        self.control(name).send_keys("\n".join(map(str, paths)))
+
+    def drop(self, *paths):
+        """As from the desktop, onto a corner of the page."""
+        data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+        for kind in ("dragEnter", "dragOver", "drop"):
+            self.devtools("Input.dispatchDragEvent", type=kind, x=600, y=20, data=data)
+
+    def has_control(self, name):
+        return bool(self.script(FIND_CONTROL, name))
+
     def choose(self, name, value):
         self.wait(lambda: self.script("return [...arguments[0].options].find((each) => each.value === arguments[1])",
                                       self.control(name), value), f"the option {value!r}").click()

@@ -1,5 +1,6 @@
 import { parseExact, parseReply } from './json';
 import { currentKey } from './key';
+import { transfer, type Upload } from './transfer';
 
 export const API = '/api/sandbox/';
 
@@ -18,6 +19,8 @@ export interface Options {
   body?: unknown;
   /** JSON that is sent as it stands. */
   text?: string;
+  /** A file that is sent in place of JSON. */
+  upload?: Upload;
   headers?: Record<string, string>;
   signal?: AbortSignal;
   /** In place of the key in use; null for none. */
@@ -46,7 +49,8 @@ export async function send(method: string, route: string, options: Options = {})
   if (key) headers.Authorization = `Bearer ${key}`;
   if (body) headers['Content-Type'] = 'application/json';
 
-  const response = await fetch(API + route, { method, headers, body, signal: options.signal, cache: 'no-store' })
+  const request = { method, headers, body, signal: options.signal, cache: 'no-store' } as const;
+  const response = await (options.upload ? transfer(API + route, options.upload, request) : fetch(API + route, request))
     .catch(() => {
       throw new ApiError('The server cannot be reached. Check your connection and try again.', 0);
     });
@@ -66,3 +70,9 @@ export async function call<T>(method: string, route: string, options?: Options):
 }
 
 export const get = <T>(route: string, signal?: AbortSignal): Promise<T> => call('GET', route, { signal });
+
+/** For catch(). */
+export function nullIfMissing(error: unknown): null {
+  if (error instanceof ApiError && error.status === 404) return null;
+  throw error;
+}

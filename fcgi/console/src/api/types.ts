@@ -60,42 +60,7 @@ export interface Execution extends Measured {
   created_at: string;
 }
 
-export interface Dataset {
-  name: string;
-  type: string;
-  problems: number;
-}
-
 export type ProblemId = string | number;
-
-export interface Prompt {
-  id: ProblemId;
-  prompt: string;
-}
-
-export interface Step {
-  stdout: string | null;
-  stderr: string | null;
-  execution_time: number | null;
-  memory_used_kb: number | null;
-}
-
-export interface SubmittedTest {
-  verdict: string;
-  passed: boolean;
-  returned?: string;
-  truncated?: boolean;
-  test_info: Record<string, unknown> | null;
-  exec_info: { compile_result: Step | null; run_result: Step | null };
-}
-
-export interface Submission {
-  accepted: boolean;
-  extracted_code: string;
-  full_code: string | null;
-  tests: SubmittedTest[];
-  extra: { verdict: string; guard: string; message?: string };
-}
 
 export interface Totals {
   executions: number;

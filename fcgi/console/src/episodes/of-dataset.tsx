@@ -2,7 +2,8 @@
 import { useMemo } from 'preact/hooks';
 import { call } from '../api/client';
 import { useAction, useGet, useLoad } from '../api/hooks';
-import type { Dataset, Language } from '../api/types';
+import type { Language } from '../api/types';
+import type { Dataset } from '../datasets/api';
 import { href, setQuery } from '../shell/router';
 import { useDraft } from '../ui/draft';
 import { Editor } from '../ui/editor';
@@ -118,7 +119,7 @@ function Form({ name, datasets }: { name: string; datasets: Dataset[] }) {
             <select {...tie} value={name}
               onChange={(event) => setQuery({ dataset: event.currentTarget.value }, { replace: true })}>
               {!type && <option>{name}</option>}
-              {datasets.map((each) => <option value={each.name}>{each.name} ({count(each.problems)})</option>)}
+              {datasets.map((each) => <option value={each.name}>{each.name} ({count(each.rows)})</option>)}
             </select>
           )}
         </Field>

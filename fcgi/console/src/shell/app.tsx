@@ -6,6 +6,8 @@ import { useLoad } from '../api/hooks';
 import { currentKey, forgetKey } from '../api/key';
 import type { Account } from '../api/types';
 import { DatasetsPage } from '../datasets/page';
+import { UploadPage } from '../datasets/upload';
+import { EnvironmentsPage } from '../environments/page';
 import { ChallengePage } from '../episodes/challenge';
 import { EpisodePage } from '../episodes/episode';
 import { EpisodesPage } from '../episodes/page';
@@ -28,7 +30,11 @@ interface Route {
 
 const ROUTES = new Map<string, Route>(Object.entries({
   playground: { draw: () => <PlaygroundPage /> },
-  datasets: { draw: ([name]) => <DatasetsPage name={name} /> },
+  datasets: { draw: ([name, view], { scope }) => <DatasetsPage name={name} view={view} full={scope !== 'run'} /> },
+  upload: { needsFullKey: true, section: 'datasets', draw: () => <UploadPage /> },
+  environments: {
+    draw: ([name, view], { scope }) => <EnvironmentsPage name={name} view={view} full={scope !== 'run'} />,
+  },
   episodes: { needsFullKey: true, draw: ([id]) => (id ? <EpisodePage key={id} id={id} /> : <EpisodesPage />) },
   challenges: {
     needsFullKey: true,
@@ -89,7 +95,7 @@ export function App() {
     }
     setDraftOwner(account?.name ?? '');
     return (
-      <Frame section={ROUTES.get(name)?.section ?? name} place={name === 'datasets' ? name : location.pathname}
+      <Frame section={ROUTES.get(name)?.section ?? name} place={location.pathname}
         account={account} onSignOut={() => (forgetDrafts(), signOut())}
         onSignIn={() => setSession({ ...session, wantsKey: true })}>
         <Content key={name} name={name} rest={rest} account={account} />

@@ -7,7 +7,8 @@ import { href } from './router';
 import { ThemePicker } from './theme';
 
 const SECTIONS: [IconName, string][] = [
-  ['playground', 'Playground'], ['datasets', 'Datasets'], ['episodes', 'Episodes'], ['usage', 'Usage'],
+  ['playground', 'Playground'], ['datasets', 'Datasets'], ['episodes', 'Episodes'],
+  ['environments', 'Environments'], ['usage', 'Usage'],
   ['settings', 'Settings'], ['reference', 'API'],
 ];
 

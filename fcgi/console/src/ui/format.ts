@@ -29,6 +29,11 @@ export const money = known((micros) => alignedMoney(micros).replace(/0{1,4}$/, '
 
 export const memory = known((kb) => (kb < 1024 ? `${count(kb)} KiB` : `${decimal(kb / 1024, 1)} MiB`));
 
+export const size = known((bytes) => {
+  if (bytes < 1024) return plural(bytes, 'byte');
+  return bytes < 2 ** 30 ? memory(bytes / 1024) : `${decimal(bytes / 2 ** 30, 1)} GiB`;
+});
+
 export const duration = known((ms) => {
   if (ms < 1000) return `${count(ms)} ms`;
   if (ms < 120_000) return `${decimal(ms / 1000, 2)} s`;

@@ -1,6 +1,7 @@
 const PATHS = {
   playground: 'M4 5h16v14H4zM8 10l2.5 2L8 14M13 15h3',
   datasets: 'M5 6c0-3.3 14-3.3 14 0s-14 3.3-14 0v12c0 3.3 14 3.3 14 0V6M5 12c0 3.3 14 3.3 14 0',
+  environments: 'M12 3l8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5l8-4.5M12 12v9',
   episodes: 'M4 6l1.5 1.5L8 5M4 12l1.5 1.5L8 11M5 18h2M12 6h8M12 12h8M12 18h8',
   usage: 'M4 4v16h16M9 16v-4M13.5 16V7M18 16v-6',
   settings: 'M4 7h9M17 7h3M4 17h3M11 17h9M13 7a2 2 0 1 0 4 0a2 2 0 1 0-4 0M7 17a2 2 0 1 0 4 0a2 2 0 1 0-4 0',
@@ -10,6 +11,8 @@ const PATHS = {
   copy: 'M9 9h11v11H9zM5 15H4V4h11v1',
   check: 'M5 12.5l4.5 4.5L19 7',
   download: 'M12 4v11M7.5 11l4.5 4.5l4.5-4.5M5 20h14',
+  upload: 'M12 15V4M7.5 8.5L12 4l4.5 4.5M5 20h14',
+  remove: 'M7 7l10 10M17 7L7 17',
   add: 'M12 5v14M5 12h14',
   chevron: 'M9 6l6 6l-6 6',
   system: 'M4 5h16v11H4zM9 20h6M12 16v4',

@@ -97,3 +97,6 @@ export const onSubmit = (handle: () => void) => (event: Event): void => {
   event.preventDefault();
   handle();
 };
+
+/** For the input of a dataset's or an environment's name. A browser would drop a name of dots from a path. */
+export const NAME_RULE = { required: true, pattern: '(?!\\.\\.?$)[A-Za-z0-9_.\\-]+', title: 'Letters, digits and _.-' };

@@ -73,11 +73,13 @@ export function Table<Row>({ label, columns, rows, total, details, open }: {
   );
 }
 
-export function Pager({ newer, older }: { newer?: () => void; older?: () => void }) {
+/** `inOrder` is for a list that does not go by age. */
+export function Pager({ newer, older, inOrder }: { newer?: () => void; older?: () => void; inOrder?: boolean }) {
+  const [back, on] = inOrder ? ['Previous', 'Next'] : ['Newer', 'Older'];
   return newer || older ? (
     <>
-      <button type="button" class="small" aria-disabled={!newer} onClick={newer}>Newer</button>
-      <button type="button" class="small" aria-disabled={!older} onClick={older}>Older</button>
+      <button type="button" class="small" aria-disabled={!newer} onClick={newer}>{back}</button>
+      <button type="button" class="small" aria-disabled={!older} onClick={older}>{on}</button>
     </>
   ) : null;
 }
