@@ -113,7 +113,10 @@ static void dispatch(struct request *request)
 	work->context = request;
 	work_open(work);
 	if (!rate_is_for_work(request->route)) {
+		int64_t cpu_us = rate_thread_cpu_us();
+
 		handle_in_turn(request);
+		rate_charge_effort(request, rate_thread_cpu_us() - cpu_us);
 	} else if (threads_enter(work)) {
 		handle_in_turn(request);
 		threads_leave(work);

@@ -6,12 +6,16 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <time.h>
 
 #define MINUTE_US (60 * SECOND_US)
 /* What a key may ask in a minute besides its work, however low the plan's rate is. An open console needs half. */
 #define LEAST_SPARE_RATE 300
 /* Keys cost nothing, so together they get only as much as this many. */
 #define SPARE_KEYS 4
+#define SPARE_SLOTS 2
+/* A report over millions of records is not one request's worth of the server, so it takes a turn for each of these. */
+#define TURN_CPU_US (40 * MS_US)
 
 enum lane {
 	LANE_MANAGE,
@@ -33,11 +37,13 @@ struct slot {
 
 static enum lane lane_of(const struct route *route)
 {
-	bool only_looks = strcmp(route->method, "GET") == 0 && !(route->flags & (ROUTE_FOREIGN | ROUTE_FETCHES));
+	bool starts_nothing = strcmp(route->method, "GET") == 0 || strcmp(route->method, "DELETE") == 0;
 
 	if (route->flags & ROUTE_STOPS)
 		return LANE_STOP;
-	return only_looks || (route->flags & ROUTE_MANAGES) ? LANE_MANAGE : LANE_WORK;
+	if (route->flags & (ROUTE_FOREIGN | ROUTE_OF_WORK))
+		return LANE_WORK;
+	return starts_nothing || (route->flags & ROUTE_MANAGES) ? LANE_MANAGE : LANE_WORK;
 }
 
 bool rate_is_for_work(const struct route *route)
@@ -72,6 +78,11 @@ static int lock_bucket(const struct config *config, const struct slot *slot, str
 	return take_fd(&fd);
 }
 
+static int save_bucket(int fd, const struct slot *slot, const struct bucket *bucket)
+{
+	return pwrite(fd, bucket, sizeof *bucket, slot->index * (off_t)sizeof *bucket) == sizeof *bucket ? 1 : -1;
+}
+
 /* Returns 1 and when the turn is; 0 if more than `most_ahead` requests would be waiting, with this one; or -1. */
 static int take_turn(const struct config *config, const struct slot *slot, int64_t most_ahead, int64_t *turn_us)
 {
@@ -85,7 +96,7 @@ static int take_turn(const struct config *config, const struct slot *slot, int64
 	*turn_us = bucket.full_at_us - slot->per_minute * each_us;
 	if (*turn_us - now_us > most_ahead * each_us)
 		return 0;
-	return pwrite(fd, &bucket, sizeof bucket, slot->index * (off_t)sizeof bucket) == sizeof bucket ? 1 : -1;
+	return save_bucket(fd, slot, &bucket);
 }
 
 struct rate_use rate_use_of(const struct work *work)
@@ -98,24 +109,54 @@ struct rate_use rate_use_of(const struct work *work)
 	return (struct rate_use){min64((full_in_us + each_us - 1) / each_us, slot.per_minute), full_in_us};
 }
 
-/* One busy key leaves the others their turns, and no number of `run` keys takes those of a key that can revoke them.
- * A bucket that cannot be read stops nothing here: a full disk is one more reason to want these routes. */
+/* The key's bucket, and then its account's. One busy key leaves the others their turns, and no number of `run` keys
+ * takes those of a key that can revoke them. */
+static struct slot spare_slot(const struct caller *caller, enum lane lane, bool of_account)
+{
+	int64_t rate = max64(caller->account.max_requests_per_minute, LEAST_SPARE_RATE);
+	int64_t group = 2 * caller->account.id + (caller->scope >= SCOPE_FULL);
+
+	return of_account ? (struct slot){"spare-rates", LANE_WORK * group + lane, SPARE_KEYS * rate}
+			  : (struct slot){"key-rates", LANE_WORK * caller->key_id + lane, rate};
+}
+
+/* A bucket that cannot be read stops nothing here: a full disk is one more reason to want these routes. */
 static bool take_spare_turn(struct work *work, enum lane lane)
 {
-	const struct caller *caller = &work->caller;
-	int64_t rate = max64(caller->account.max_requests_per_minute, LEAST_SPARE_RATE), turn_us;
-	int64_t group = 2 * caller->account.id + (caller->scope >= SCOPE_FULL);
-	const struct slot slots[] = {
-		{"key-rates", LANE_WORK * caller->key_id + lane, rate},
-		{"spare-rates", LANE_WORK * group + lane, SPARE_KEYS * rate},
-	};
+	for (int i = 0; i < SPARE_SLOTS; i++) {
+		struct slot slot = spare_slot(&work->caller, lane, i);
 
-	for (size_t i = 0; i < COUNT(slots); i++)
-		if (take_turn(work->config, &slots[i], 0, &turn_us) == 0)
-			return work_deny(work, DENIAL_TOO_MANY, "rate_limited",
-					 "Besides its work, %s may make %lld such requests a minute",
-					 i ? "an account" : "a key", (long long)slots[i].per_minute);
+		if (take_turn(work->config, &slot, 0, &(int64_t){0}) == 0)
+			return work_deny(
+				work, DENIAL_TOO_MANY, "rate_limited",
+				"Besides its work, %s may make %lld such requests a minute, and fewer heavy ones",
+				i ? "an account" : "a key", (long long)slot.per_minute);
+	}
 	return true;
+}
+
+int64_t rate_thread_cpu_us(void)
+{
+	struct timespec used = {0};
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return used.tv_sec * SECOND_US + used.tv_nsec / 1000;
+}
+
+void rate_charge_effort(const struct request *request, int64_t cpu_us)
+{
+	const struct work *work = &request->work;
+	int64_t turns = work->caller.account.max_requests_per_minute ? cpu_us / TURN_CPU_US : 0;
+
+	for (int i = 0; turns && i < SPARE_SLOTS; i++) {
+		struct slot slot = spare_slot(&work->caller, lane_of(request->route), i);
+		struct bucket bucket;
+		auto_close int fd = lock_bucket(work->config, &slot, &bucket);
+
+		bucket.full_at_us = max64(bucket.full_at_us, clock_now_us()) + turns * interval_us(&slot);
+		if (fd >= 0)
+			save_bucket(fd, &slot, &bucket);
+	}
 }
 
 bool rate_take_turn(struct request *request, int64_t *turn_us)

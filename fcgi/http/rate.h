@@ -11,6 +11,10 @@ bool rate_is_for_work(const struct route *route);
 bool rate_take_turn(struct request *request, int64_t *turn_us);
 bool rate_await_turn(struct request *request, int64_t turn_us);
 
+/* After a request that is not work: takes further turns for the CPU time that it cost, as the first of these tells. */
+int64_t rate_thread_cpu_us(void);
+void rate_charge_effort(const struct request *request, int64_t cpu_us);
+
 struct rate_use {
 	int64_t requests;   /* of the minute's, how many have not come back yet */
 	int64_t full_in_us; /* until all have */

@@ -207,7 +207,8 @@ def test_ten_thousand_accounts_are_paged_and_searched(service, admin):
         seen += [account["name"] for account in page["accounts"]]
     assert seen == [f"Bulk_{n}" for n in reversed(range(10_000))] and names() == seen[:50]
     assert names(search="K_9999") == ["Bulk_9999"] and names(search="%") == names(search="Bulk__") == []
-    assert names(search="bulk", disabled="true") == ["Bulk_77"] and "Bulk_77" not in names(search="_77", disabled="false")
+    assert names(search="bulk", disabled="true") == ["Bulk_77"]
+    assert "Bulk_77" not in names(search="_77", disabled="false")
     assert names(search=admin.key[:13]) == ["staff"]
     assert refusal(admin.get("accounts?disabled=perhaps")) == (400, "bad_query")
 

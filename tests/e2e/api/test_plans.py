@@ -1,11 +1,13 @@
 """The operator's ceilings, under concurrent requests across several workers."""
 
 import contextlib
+import sqlite3
 import time
 from collections import Counter
 
 from support.episode_tools import NAP, PRICES, attempt, doubling, finished, naps, play, put, refusal, started, tenant
 from support.harness import Client, in_parallel, proctor, server_fixture, wait_until
+from support.needs import need_thorough
 
 CODE = {"code": "print(1)", "language": "python"}
 ROUTES = [("execute", CODE), ("run_code", CODE), ("judge", {**CODE, "cases": [{"expected": "1"}]})]
@@ -56,8 +58,8 @@ def test_an_episode_reserves_its_executions(pool):
 
 def test_the_request_rate_holds_exactly(pool):
     client = tenant(pool, max_requests_per_minute=3)
-    replies = in_parallel(lambda n: client.post("execute", CODE) if n % 2 else client.post("execute/batch", {"executions": [CODE]}),
-                          range(30))
+    calls = [("execute", CODE), ("execute/batch", {"executions": [CODE]})]
+    replies = in_parallel(lambda n: client.post(*calls[n % 2]), range(30))
     assert Counter(map(refusal, replies)) == {(200, None): 3, (429, "rate_limited"): 27}
     assert client.get("health").ok and tenant(pool, max_requests_per_minute=3).post("execute", CODE).ok
 
@@ -127,6 +129,17 @@ def test_looking_is_bounded_too_and_a_flood_of_it_stops_no_owner(pool):
     assert any("an account may make 1200" in exhaust(runner)[1] for runner in runners[1:])
     assert exhaust(owner)[0] >= 300 - len(runners)
     assert all(owner.request("DELETE", f"keys/{runner.key[:13]}").ok for runner in runners)
+
+
+def test_heavy_looking_takes_more_turns(pool):
+    need_thorough("test-limits")
+    owner = tenant(pool, max_requests_per_minute=1)
+    with contextlib.closing(sqlite3.connect(pool.database, 30)) as database, database:
+        database.execute("""WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers LIMIT 600000)
+            INSERT INTO usage_days (account, day, language, key, executions, sandbox_errors, unmeasured, unpriced)
+            SELECT id, '2026-01-01', 'c', n, 1, 0, 0, 0 FROM numbers, accounts WHERE name = ?""", [owner.name])
+    assert exhaust(owner, "usage?from=2026-01-01&to=2026-01-01")[0] < 200
+    assert owner.request("DELETE", f"keys/{owner.key[:13]}").ok
 
 
 def test_work_that_waits_leaves_threads_for_its_owner_and_for_others(start_server):

@@ -7,6 +7,9 @@ export const API = '/api/sandbox/';
 /** Sent on `window` when the key in use stops working. */
 export const KEY_REFUSED = 'proctor-key-refused';
 
+/** Sent on `window` when anything but a GET has been answered. Its `detail` is the code of a refusal, or null. */
+export const ANSWERED = 'proctor-answered';
+
 export class ApiError extends Error {
   /** `status` is 0 when no reply came. */
   constructor(message: string, readonly status: number, readonly code?: string) {
@@ -54,9 +57,15 @@ export async function send(method: string, route: string, options: Options = {})
     .catch(() => {
       throw new ApiError('The server cannot be reached. Check your connection and try again.', 0);
     });
-  if (response.ok) return response;
+  const tell = (code?: string) => method !== 'GET' && dispatchEvent(new CustomEvent(ANSWERED, { detail: code }));
+  if (response.ok) {
+    tell();
+    return response;
+  }
   if (response.status === 401 && options.key === undefined) dispatchEvent(new Event(KEY_REFUSED));
-  throw refusalError(await response.json().catch(() => ({})) as Refusal, response.status);
+  const refusal = await response.json().catch(() => ({})) as Refusal;
+  tell(refusal.code);
+  throw refusalError(refusal, response.status);
 }
 
 export async function call<T>(method: string, route: string, options?: Options): Promise<T> {
@@ -76,3 +85,6 @@ export function nullIfMissing(error: unknown): null {
   if (error instanceof ApiError && error.status === 404) return null;
   throw error;
 }
+
+/** Not randomUUID(), which a page served over plain HTTP does not have. */
+export const newIdempotencyKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-');

@@ -2,7 +2,7 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { ApiError, get } from './client';
 
-// Polling slows down, and pauses in a hidden tab: it comes out of the same request rate as the account's real work.
+// Polling slows down, and pauses in a hidden tab: a plan bounds how often a key may look.
 const FIRST_POLL_MS = 500;
 const SLOWEST_POLL_MS = 5000;
 
@@ -66,7 +66,10 @@ export interface Paged<T> extends Load<T[]> {
 /** One page of a list whose route and member are both called by one name. `route` may have a query. */
 export function usePaged<T>(route: string, limit: number, isChanging?: (item: T) => boolean): Paged<T> {
   const [name = '', query] = route.split('?');
-  const [cursors, setCursors] = useState<string[]>([]);
+  const [place, setPlace] = useState({ route, cursors: [] as string[] });
+  // Another query starts at its own first page.
+  const cursors = place.route === route ? place.cursors : [];
+  const setCursors = (next: string[]) => setPlace({ route, cursors: next });
   const itemsOf = (page: Record<string, unknown>) => page[name] as T[];
   const load = useGet<{ next: string | null }>(
     `${name}?${query ? `${query}&` : ''}limit=${limit}&cursor=${cursors.at(-1) ?? ''}`,

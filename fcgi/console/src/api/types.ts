@@ -1,6 +1,6 @@
 // The replies that the console reads. A measurement or charge that is not known is null.
 
-export type Scope = 'run' | 'full' | 'operator';
+export type Scope = 'run' | 'full' | 'operator' | 'admin';
 
 export interface Account {
   name: string;

@@ -1,4 +1,6 @@
 // What the lists and the pages both say about a challenge or an episode.
+import { headline } from '../limits/notice';
+import { useLimitAgainst } from '../limits/standing';
 import { Badge } from '../ui/badge';
 import { Notice } from '../ui/feedback';
 import { count, money, percent } from '../ui/format';
@@ -15,6 +17,14 @@ export const isModelOnly = (challenge: ChallengeSummary): boolean => challenge.r
 export const isChanging = (episode: EpisodeSummary): boolean =>
   !episode.finished_at || episode.cleanup_status !== 'done';
 
+function Readiness({ challenge }: { challenge: ChallengeSummary }) {
+  const limit = useLimitAgainst(isModelOnly(challenge) ? 0 : challenge.task_count, challenge.max_price_micros);
+  if (challenge.runtime_message) return <Notice><Prose text={challenge.runtime_message} /></Notice>;
+  if (limit) return <Notice>{headline(limit)}.</Notice>;
+  const runtime = RUNTIMES[challenge.runtime ?? ''] ?? 'Each task gets a fresh sandbox.';
+  return <p class="hint">{limit === null && 'Ready. '}{runtime}</p>;
+}
+
 export function ChallengeFacts({ challenge }: { challenge: ChallengeSummary }) {
   return (
     <>
@@ -26,9 +36,7 @@ export function ChallengeFacts({ challenge }: { challenge: ChallengeSummary }) {
         <Fact label="To pass">{percent(challenge.pass_score)}</Fact>
         <Fact label="Price, at most">{money(challenge.max_price_micros)}</Fact>
       </dl>
-      {challenge.runtime_message
-        ? <Notice><Prose text={challenge.runtime_message} /></Notice>
-        : <p class="hint">Ready. {RUNTIMES[challenge.runtime ?? ''] ?? 'Each task gets a fresh sandbox.'}</p>}
+      <Readiness challenge={challenge} />
     </>
   );
 }

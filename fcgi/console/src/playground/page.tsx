@@ -27,7 +27,7 @@ function LanguagePicker({ languages, value, onChange }: {
   );
   return (
     <select aria-label="Language" value={value} onChange={(event) => onChange(event.currentTarget.value)}>
-      {languages ? [group('Ready', true), group('Not available', false)] : <option value={value}>{value}</option>}
+      {languages ? [group('Available', true), group('Not available', false)] : <option value={value}>{value}</option>}
     </select>
   );
 }

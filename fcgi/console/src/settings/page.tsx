@@ -3,30 +3,20 @@ import type { Account, Plan, Settings } from '../api/types';
 import { Loaded } from '../ui/feedback';
 import { count, money } from '../ui/format';
 import { Card, Fact, Page } from '../ui/layout';
+import { CEILINGS } from './ceilings';
 import { Keys } from './keys';
 import { Limits } from './limits';
 import { Origins } from './origins';
-
-const CEILINGS: [Exclude<keyof Plan, 'prepaid'>, string, (value: number) => string][] = [
-  ['max_timeout_seconds', 'Time limit', (value) => `${count(value)} s`],
-  ['max_memory_mb', 'Memory limit', (value) => `${count(value)} MiB`],
-  ['max_concurrency', 'Sandboxes at once', count],
-  ['max_batch_size', 'Batch size', count],
-  ['max_sessions', 'Sessions', count],
-  ['max_requests_per_minute', 'Requests a minute', count],
-  ['max_monthly_executions', 'Executions a month', count],
-  ['max_monthly_spend_micros', 'Spending a month', money],
-  ['max_storage_mb', 'Storage for datasets', (value) => `${count(value)} MiB`],
-];
 
 function PlanCard({ plan }: { plan: Plan }) {
   return (
     <Card title="Plan"
       actions={<span class="hint">{plan.prepaid && 'Prepaid. '}The operator sets these ceilings.</span>}>
       <dl class="facts grid">
-        {CEILINGS.map(([name, label, format]) => {
+        {CEILINGS.map(({ name, label, unit }) => {
           const value = plan[name];
-          return <Fact label={label}>{value === null ? 'Not set' : format(value)}</Fact>;
+          const format = name.endsWith('_micros') ? money : count;
+          return <Fact label={label}>{value === null ? 'Not set' : `${format(value)} ${unit ?? ''}`.trim()}</Fact>;
         })}
       </dl>
     </Card>

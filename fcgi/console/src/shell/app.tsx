@@ -11,6 +11,8 @@ import { EnvironmentsPage } from '../environments/page';
 import { ChallengePage } from '../episodes/challenge';
 import { EpisodePage } from '../episodes/episode';
 import { EpisodesPage } from '../episodes/page';
+import { Standing } from '../limits/standing';
+import { OperatorPage } from '../operator/page';
 import { PlaygroundPage } from '../playground/page';
 import { ReferencePage } from '../reference/page';
 import { SettingsPage } from '../settings/page';
@@ -24,6 +26,7 @@ import { SignIn } from './sign-in';
 
 interface Route {
   needsFullKey?: boolean;
+  needsAdminKey?: boolean;
   section?: string;
   draw: (rest: string[], account: Account) => ComponentChildren;
 }
@@ -43,6 +46,7 @@ const ROUTES = new Map<string, Route>(Object.entries({
   },
   usage: { needsFullKey: true, draw: () => <UsagePage /> },
   settings: { needsFullKey: true, draw: (_, account) => <SettingsPage account={account} /> },
+  operator: { needsAdminKey: true, draw: (path, account) => <OperatorPage path={path} admin={account} /> },
 } satisfies Record<string, Route>));
 
 function DeadEnd({ title, children }: { title: string; children: string }) {
@@ -62,7 +66,10 @@ function Content({ name, rest, account }: { name: string; rest: string[]; accoun
   if (route.needsFullKey && account.scope === 'run') {
     return <DeadEnd title="This page needs a full key">Your key can run and judge code, and nothing else.</DeadEnd>;
   }
-  return <>{route.draw(rest, account)}</>;
+  if (route.needsAdminKey && account.scope !== 'admin') {
+    return <DeadEnd title="This page needs an admin key">Only the operator of this service can make one.</DeadEnd>;
+  }
+  return <Standing account={account} page={route.section ?? name}>{route.draw(rest, account)}</Standing>;
 }
 
 export function App() {

@@ -9,7 +9,7 @@ import { ThemePicker } from './theme';
 const SECTIONS: [IconName, string][] = [
   ['playground', 'Playground'], ['datasets', 'Datasets'], ['episodes', 'Episodes'],
   ['environments', 'Environments'], ['usage', 'Usage'],
-  ['settings', 'Settings'], ['reference', 'API'],
+  ['settings', 'Settings'], ['operator', 'Operator'], ['reference', 'API'],
 ];
 
 function Identity({ account, onSignIn, onSignOut }: { account: Account | null; onSignIn: () => void;
@@ -34,6 +34,7 @@ export function Frame({ section, place, children, ...identity }: Parameters<type
 }) {
   const main = useRef<HTMLElement>(null);
   const shown = useRef(place);
+  const sections = SECTIONS.filter(([name]) => name !== 'operator' || identity.account?.scope === 'admin');
   // As a page load would, so that the keyboard and a screen reader start at the new page.
   useEffect(() => {
     if (shown.current === place) return;
@@ -47,7 +48,7 @@ export function Frame({ section, place, children, ...identity }: Parameters<type
       <aside class="sidebar">
         <a class="brand" href={href()}><img src={href('icon.svg')} width={28} height={28} alt="" />Proctor</a>
         <nav aria-label="Pages">
-          {SECTIONS.map(([name, title]) => (
+          {sections.map(([name, title]) => (
             <a href={href(name)} aria-current={name === section ? 'page' : undefined}><Icon name={name} />{title}</a>
           ))}
         </nav>

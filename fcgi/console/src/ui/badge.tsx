@@ -2,10 +2,10 @@ import { words } from './format';
 
 // A failure of the service has a tone of its own, so that it is never taken for the program's.
 const TONES = {
-  good: ['completed', 'accepted', 'passed', 'active', 'available', 'ready'],
+  good: ['completed', 'accepted', 'passed', 'active', 'available', 'ready', 'working'],
   bad: ['error', 'wrong_answer', 'runtime_error', 'compile_error', 'no_code', 'patch_error', 'not_passed',
     'build_failed'],
-  warn: ['timeout', 'memory_limit', 'output_limit', 'checker_error', 'unavailable'],
+  warn: ['timeout', 'memory_limit', 'output_limit', 'checker_error', 'unavailable', 'draining', 'refused'],
   ours: ['sandbox_error', 'failed'],
   busy: ['queued', 'running', 'cancelling', 'pending', 'building'],
 };

@@ -14,9 +14,10 @@ import { Records } from './records';
 import { Reports } from './report';
 import { Statement } from './statement';
 
-const route = (period: Period, group: string): string => `usage?${queryOf(period)}&group_by=${group}`;
+const route = (base: string, period: Period, group: string): string =>
+  `${base}usage?${queryOf(period)}&group_by=${group}`;
 
-function PeriodPicker({ period: { name, from, to } }: { period: Period & { name: string } }) {
+export function PeriodPicker({ period: { name, from, to } }: { period: Period & { name: string } }) {
   const choose = (period: string) =>
     setQuery(period === CUSTOM ? { period: null, from, to } : { period, from: null, to: null });
   const end = (which: keyof Period, label: string) => (
@@ -35,10 +36,10 @@ function PeriodPicker({ period: { name, from, to } }: { period: Period & { name:
   );
 }
 
-function CsvDialog({ period, onClose }: { period: Period; onClose: () => void }) {
+function CsvDialog({ base, period, onClose }: { base: string; period: Period; onClose: () => void }) {
   const [group, setGroup] = useState('day');
   const save = async (): Promise<void> => {
-    const response = await send('GET', `${route(period, group)}&format=csv`);
+    const response = await send('GET', `${route(base, period, group)}&format=csv`);
     download(`usage-by-${group}-${period.from}-${period.to}.csv`, await response.blob());
     onClose();
   };
@@ -56,23 +57,26 @@ function CsvDialog({ period, onClose }: { period: Period; onClose: () => void })
   );
 }
 
-export function UsagePage() {
+/** With `of`, an admin looks at another account: `base` is its route, and the rest leads back to its page. */
+export function UsagePage({ of }: { of?: { base: string; title: string; href: string } }) {
+  const base = of?.base ?? '';
   const period = periodOf(useQuery()[0]);
   const [saving, setSaving] = useState(false);
-  const load = useLoad(queryOf(period), (signal) => Promise.all([
-    get<Report<'day'>>(route(period, 'day'), signal), get<Report<'language'>>(route(period, 'language'), signal)]));
+  const load = useLoad(base + queryOf(period), (signal) => Promise.all([
+    get<Report<'day'>>(route(base, period, 'day'), signal),
+    get<Report<'language'>>(route(base, period, 'language'), signal)]));
   const isPeriod = !(load.error instanceof ApiError && load.error.code === 'bad_query');
   return (
-    <Page title="Usage" lead={`${periodText(period)}.`} actions={(
+    <Page title="Usage" parent={of} lead={`${periodText(period)}.`} actions={(
       <>
         <PeriodPicker period={period} />
         <button type="button" onClick={() => setSaving(true)}><Icon name="download" />Download CSV</button>
       </>
     )}>
       <Loaded load={load}>{([byDay, byLanguage]) => <Reports byDay={byDay} byLanguage={byLanguage} />}</Loaded>
-      {isPeriod && <Statement period={period} />}
-      {isPeriod && <Records key={queryOf(period)} period={period} />}
-      {saving && <CsvDialog period={period} onClose={() => setSaving(false)} />}
+      {isPeriod && <Statement base={base} period={period} />}
+      {isPeriod && !of && <Records key={queryOf(period)} period={period} />}
+      {saving && <CsvDialog base={base} period={period} onClose={() => setSaving(false)} />}
     </Page>
   );
 }

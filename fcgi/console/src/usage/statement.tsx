@@ -27,7 +27,7 @@ function prices(billing: Billing): string {
 const charged = ({ prices: { execution_micros }, statement: { totals } }: Billing): number | null =>
   totals.charge_micros ?? (totals.executions === 0 && execution_micros !== null ? 0 : null);
 
-export function Statement({ period }: { period: Period }) {
+export function Statement({ base, period }: { base: string; period: Period }) {
   const draw = (billing: Billing) => (
     <>
       <dl class="facts card-body">
@@ -47,7 +47,7 @@ export function Statement({ period }: { period: Period }) {
   );
   return (
     <Card title="Statement" flush actions={<span class="hint">{periodText(period)}</span>}>
-      <Loaded load={useGet<Billing>(`billing?${queryOf(period)}`)}>{draw}</Loaded>
+      <Loaded load={useGet<Billing>(`${base}billing?${queryOf(period)}`)}>{draw}</Loaded>
     </Card>
   );
 }
