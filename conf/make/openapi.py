@@ -8,9 +8,12 @@ A part has a `tag` with its `about`, unless each operation names another part's;
     [ITEM]             an array
     {is: SCHEMA, ...}  that schema, with more keywords
     {fields: {...}}    an object. A name that ends in "?" is optional. `extends` adds another schema's fields first.
+                       `first` names fields that go before all others.
 
 An operation that `runs` code gets the headers and the fields for labels and keeping. So does, for the fields, an object
 that has `notes`.
+An operation's `worked` are examples of its body, by title, and its `path` has examples of its path's parameters.
+Its `needs` names the query parameters that are required.
 An operation that may answer 202 in place of its `reply` has that schema as `accepted`.
 Every object that an operation answers with gets `warnings`, unless its part is `foreign`: another product's.
 An operation that is `like` another takes from it what it does not say itself.
@@ -25,6 +28,7 @@ from typing import Any
 import yaml
 
 JSON = "application/json"
+SHORT_KEYS = ("is", "fields", "extends", "notes", "first")
 Node = dict[str, Any]
 NOTES = {"labels?": "$Labels", "keep?": "$Keep", "problem_id?": "$ProblemName"}
 NOTE_HEADERS = {"Proctor-Labels": "$LabelList", "Proctor-Keep": "$Keep"}
@@ -45,12 +49,14 @@ def expand(short: Any, schemas: Node) -> Node:
         fields = fields_of(short, schemas)
         full = {"type": "object", "required": [name for name in fields if not name.endswith("?")],
                 "properties": {name.rstrip("?"): expand(each, schemas) for name, each in fields.items()}}
-    return {**full, **{key: value for key, value in short.items() if key not in ("is", "fields", "extends", "notes")}}
+    return {**full, **{key: value for key, value in short.items() if key not in SHORT_KEYS}}
 
 
 def fields_of(short: Node, schemas: Node) -> Node:
     inherited = fields_of(schemas[short["extends"]], schemas) if "extends" in short else {}
     own = {**inherited, **short["fields"]}
+    own = {**{name: own[name] for first in short.get("first", []) for name in (first, first + "?") if name in own},
+           **own}
     notes = NOTES if short.get("notes") else {}
     return {**own, **{name: each for name, each in notes.items() if name.rstrip("?") not in own}}
 
@@ -77,6 +83,11 @@ def operation(part: Node, path: str, short: Node, schemas: Node) -> Node:
                   for name in re.findall(r"{(\w+)}", path)]
     parameters += [{"name": name, "in": place, "schema": expand(each, schemas)}
                    for place in ("query", "header") for name, each in short.get(place, {}).items()]
+    for each in parameters:
+        if each["name"] in short.get("needs", []):
+            each["required"] = True
+        if each["in"] == "path" and each["name"] in short.get("path", {}):
+            each["example"] = short["path"][each["name"]]
     if not part.get("foreign"):
         add_warnings(short["reply"], schemas)
     replies = content(short["reply"], short.get("reply_type", JSON), schemas)
@@ -95,6 +106,10 @@ def operation(part: Node, path: str, short: Node, schemas: Node) -> Node:
     if "body" in short:
         full["requestBody"] = {"required": not short.get("body_optional"),
                                "content": content(short["body"], short.get("body_type", JSON), schemas)}
+    if "worked" in short:
+        full["requestBody"]["content"][JSON]["examples"] = {
+            re.sub(r"\W+", "_", title.lower()): {"summary": title, "value": body}
+            for title, body in short["worked"].items()}
     return full if short["scope"] else {**full, "security": []}
 
 

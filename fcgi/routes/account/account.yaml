@@ -33,7 +33,11 @@ operations:
     description: Its scope may not exceed the caller's.
     scope: full
     status: 201
-    body: {fields: {"name?": string, "scope?": $Scope}, examples: [{name: training, scope: run}]}
+    body:
+      fields:
+        name?: {is: string, description: A note on what it is for}
+        scope?: {is: $Scope, description: "`run` runs and judges code, and `full` also manages the account"}
+      examples: [{name: training, scope: run}]
     reply:
       extends: Key
       fields:
@@ -56,8 +60,9 @@ operations:
     scope: full
     body:
       fields:
-        allow_new_episodes?: boolean
-        max_task_seconds?: number|null
+        allow_new_episodes?: {is: boolean, description: "False refuses new episodes, and lets those that have started
+          finish"}
+        max_task_seconds?: {is: number|null, description: The longest time limit that a task may have}
         monthly_spend_limit_micros?: $Money
         allowed_origins?: $Origins
         keep?: $Keep
@@ -75,12 +80,12 @@ operations:
         verdict: {is: string, description: "Verdicts with commas between; `none` is a record without one"}
         status: {is: string, description: Statuses with commas between}
         reason: {is: string, description: "Reasons with commas between, or `none`"}
-        route: string
-        language: string
-        dataset: string
-        problem: string
-        episode: string
-        kept: boolean
+        route: {is: string, description: "As a record names it, such as `judge`"}
+        language: {is: string, description: A language's id}
+        dataset: {is: string, description: A dataset's name}
+        problem: {is: string, description: A problem's id}
+        episode: {is: string, description: An episode's id}
+        kept: {is: boolean, description: Whether its request and result are kept}
         from: {is: string, description: "A day in UTC, or an RFC 3339 time"}
         to: {is: string, description: The same; all of that day or second is included}
       limit: {is: $PageLimit, description: "For CSV, 100,000 at most and by default"}
@@ -148,8 +153,8 @@ operations:
     query:
       from: {is: string, format: date, description: The first day; by default that of this month}
       to: {is: string, format: date, description: The last day}
-      group_by: {enum: [day, language, key, account], default: day}
-      format: {enum: [json, csv], default: json}
+      group_by: {enum: [day, language, key, account], default: day, description: What each row stands for}
+      format: {enum: [json, csv], default: json, description: Of the reply}
     reply: $Report
     also: [text/csv]
   GET /billing:

@@ -10,9 +10,9 @@ operations:
     scope: run
     body:
       fields:
-        code: string
+        code: {is: string, description: The program's source}
         language?: $Language
-        stdin?: string|null
+        stdin?: {is: string|null, description: Its standard input}
         run_timeout?: $Seconds
         compile_timeout?: $Seconds
         memory_limit_MB?: $MemoryLimit
@@ -29,13 +29,13 @@ operations:
     scope: run
     body:
       fields:
-        cells: [string]
+        cells: {is: [string], description: "The source of each, in order"}
         cell_timeout?: $Seconds
         total_timeout?: $Seconds
         memory_limit_MB?: $MemoryLimit
-        kernel?: {enum: [python3]}
+        kernel?: {enum: [python3], description: The only one}
         files?: $Files
-        fetch_files?: [string]
+        fetch_files?: {is: [string], description: Paths to read back after the last cell}
       examples: [{cells: ["n = 6", "n * 7"]}]
     reply:
       extends: FusionResult
@@ -51,7 +51,9 @@ operations:
     scope: run
     body:
       extends: DatasetRequest
-      fields: {id: $ProblemId, completion: string}
+      fields:
+        id: {is: $ProblemId, description: The problem}
+        completion: {is: string, description: "A model's whole reply, which the program is extracted from"}
       examples: [{dataset: starter, id: sum-of-line, config: {}, completion: "print(sum(map(int, input().split())))"}]
     reply:
       fields:
@@ -115,7 +117,7 @@ operations:
     scope: run
     body:
       extends: DatasetRequest
-      fields: {id: $ProblemId}
+      fields: {id: {is: $ProblemId, description: The problem}}
       examples: [{dataset: starter, id: sum-of-line, config: {}}]
     reply: $Prompt
   POST /get_metrics:
@@ -125,7 +127,8 @@ operations:
     scope: run
     body:
       extends: DatasetRequest
-      fields: {results: [{fields: {id: $ProblemId, accepted: boolean}}]}
+      fields:
+        results: {is: [{fields: {id: $ProblemId, accepted: boolean}}], description: Replies of `submit`}
       examples: [{dataset: starter, config: {}, results: [{id: sum-of-line, accepted: true}]}]
     reply: object
   POST /get_metrics_function:
@@ -170,11 +173,15 @@ schemas:
       compile_result: $Step|null
       run_result: $Step|null
   DatasetRequest:
-    fields: {dataset: string, config: $DatasetConfig}
+    fields:
+      dataset: {is: string, description: A name from `GET list_datasets`}
+      config: $DatasetConfig
     examples: [{dataset: starter, config: {}}]
   DatasetPage:
     extends: DatasetRequest
-    fields: {"offset?": integer, "limit?": integer}
+    fields:
+      offset?: {is: integer, description: So many problems are left out at the start}
+      limit?: {is: integer, description: The most problems to list}
     examples: [{dataset: starter, config: {}, limit: 2}]
   Prompt:
     fields: {id: $ProblemId, prompt: string|array, labels: object}

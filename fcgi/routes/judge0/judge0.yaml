@@ -12,7 +12,7 @@ operations:
     description: The reply has only `token`, or with `wait=true` the finished submission.
     scope: run
     query:
-      wait: {enum: ["true", "false"]}
+      wait: {enum: ["true", "false"], description: Answers only when the submission has finished}
       base64_encoded: &base64 {enum: ["true", "false"], description: "For the code, the input, the outputs and `message`"}
       fields: &fields {is: string, description: "Names with commas between, or `*`"}
     body: $Judge0Request
@@ -36,6 +36,7 @@ operations:
     id: judge0ShowBatch
     summary: Show up to 20 submissions
     scope: run
+    needs: [tokens]
     query: {tokens: {is: string, description: With commas between}, base64_encoded: *base64, fields: *fields}
     reply: {fields: {submissions: [$Judge0Submission|null]}}
   GET /judge0/submissions/{token}:
@@ -136,24 +137,26 @@ schemas:
   Judge0Request:
     fields:
       source_code?: {is: string|null, description: "Needed, except in language 89"}
-      language_id?: {is: integer, description: Needed}
-      stdin?: string|null
-      expected_output?: string|null
+      language_id?: {is: integer, description: "Needed; an id from `GET judge0/languages`"}
+      stdin?: {is: string|null, description: The program's standard input}
+      expected_output?: {is: string|null, description: "If it is given, any other output is a wrong answer"}
       additional_files?: {is: string|null, description: "A zip, always in base64"}
-      compiler_options?: string|null
-      command_line_arguments?: string|null
+      compiler_options?: {is: string|null, description: "Words, with a shell's quotes"}
+      command_line_arguments?: {is: string|null, description: "Words, with a shell's quotes"}
       callback_url?: {is: string|null, description: Gets the result by PUT}
       cpu_time_limit?: {is: number|string, description: Seconds}
-      cpu_extra_time?: number|string
-      wall_time_limit?: number|string
+      cpu_extra_time?: {is: number|string, description: Seconds past its limit before a program is stopped}
+      wall_time_limit?: {is: number|string, description: Seconds}
       memory_limit?: {is: number, description: KB}
-      stack_limit?: integer
-      max_processes_and_or_threads?: integer
+      stack_limit?: {is: integer, description: KB}
+      max_processes_and_or_threads?: {is: integer, description: Counted together}
       max_file_size?: {is: integer, description: "KB, for each stream too"}
-      number_of_runs?: integer
-      redirect_stderr_to_stdout?: boolean
-      enable_per_process_and_thread_time_limit?: boolean
-      enable_per_process_and_thread_memory_limit?: boolean
+      number_of_runs?: {is: integer, default: 1, description: Time and memory are the mean of the runs}
+      redirect_stderr_to_stdout?: {is: boolean, description: "Puts both in `stdout`"}
+      enable_per_process_and_thread_time_limit?: {is: boolean, description: "Time counts for all processes together
+        either way"}
+      enable_per_process_and_thread_memory_limit?: {is: boolean, description: "Memory counts for all processes together
+        either way"}
       enable_network?: {is: boolean, description: True is refused}
     examples: [{source_code: "print(int(input()) * 2)", language_id: 71, stdin: "21", expected_output: "42"}]
   Judge0Submission:

@@ -22,8 +22,8 @@ operations:
     scope: run
     body:
       fields:
-        dataset: string
-        problem: $ProblemId
+        dataset: {is: string, description: The dataset's name}
+        problem: {is: $ProblemId, description: The problem's id}
         config?: $DatasetConfig
         solutions_only?: {is: boolean, description: "Judges each solution once, and looks for nothing else"}
         runs?: {is: integer, minimum: 1, maximum: 20, default: 2, description: How often each solution is judged}
@@ -48,6 +48,7 @@ operations:
         timeout?: {is: number, description: "The derived limit, which is not stored"}
   GET /datasets/{name}:
     id: getDataset
+    path: {name: starter}
     summary: Show the dataset that a name stands for
     scope: run
     reply: $Dataset
@@ -58,6 +59,7 @@ operations:
     reply: {fields: {deleted: string}}
   GET /datasets/{name}/problems:
     id: listProblems
+    path: {name: starter}
     summary: List or search a dataset's problems
     scope: run
     query:
@@ -72,6 +74,7 @@ operations:
         exact?: {is: $ListedProblem, description: "On the first page: the problem whose whole id is `q`"}
   PUT /datasets/{name}/problems/{id}:
     id: putProblem
+    path: {name: examples, id: double}
     summary: Create or replace a problem
     description: >
       The first problem creates the dataset. The id may contain slashes. With `from`, a case
@@ -80,39 +83,43 @@ operations:
     query: {id: $QueriedId}
     body:
       extends: Comparison
+      first: [prompt, cases, solutions]
       fields:
         cases?: {is: [$Case], description: Required without `from` or `tests`}
         tests?: $RepositoryTests
         from?:
           description: A stored problem to start from. The other fields replace its own, and null removes one.
           fields:
-            dataset: string
-            problem: $ProblemId
+            dataset: {is: string, description: Its dataset's name}
+            problem: {is: $ProblemId, description: Its id}
             version?: {is: string, description: "Its `$version`. If it has changed since, the reply is 409"}
         id?: {is: $ProblemId, description: Gives way to the id in the path}
-        prompt?: string
+        prompt?: {is: string, description: What the model is asked}
         labels?: {is: object, description: Returned with the prompt}
         language?: {is: $Language, description: Of an answer that names none}
         timeout?: $Seconds
         derive_timeout?: {is: object, description: "`{factor}`: the time limit is to come from the accepted solutions"}
         memory_limit_MB?: $MemoryLimit
-        preamble?: boolean
+        preamble?: {is: boolean, description: Give assertion cases the imports and limits of function cases}
         solution?: {is: string, description: One solution that should be accepted}
         solutions?:
-          - fields:
-              code: string
-              language?: string
-              name?: string
+          - description: An answer whose verdict is known, for the audit
+            fields:
+              code: {is: string, description: Its source}
+              language?: {is: string, description: By default the problem's}
+              name?: {is: string, description: What the audit calls it}
               files?: $Sources
               expect?:
                 enum: [accepted, wrong_answer, runtime_error, timeout, memory_limit, output_limit, compile_error,
                        patch_error, partial, rejected]
                 default: accepted
+                description: "The verdict that it should get. `partial` is a score between 0 and 1, and `rejected` any failure."
       examples: [{prompt: Double a number., cases: [{stdin: "21", expected: "42", hidden: true}],
                   solutions: [{code: "print(2 * int(input()))"}]}]
     reply: {fields: {dataset: string, id: $ProblemId}}
   GET /datasets/{name}/problems/{id}:
     id: getProblem
+    path: {name: starter, id: sum-of-line}
     summary: Show a problem, with its tests and solutions
     description: The reply is the problem as it was stored, in the layout of its dataset's class.
     scope: full

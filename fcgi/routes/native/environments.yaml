@@ -4,6 +4,7 @@ about: Packages and files that are prepared once, and that a job, session, chall
 operations:
   PUT /environments/{name}:
     id: putEnvironment
+    path: {name: numbers}
     summary: Build an environment
     description: >
       Writes the files, installs the packages and runs `setup`, in one sandbox, and replies when that has ended. What

@@ -10,6 +10,7 @@ operations:
   PUT /challenges/{name}:
     id: putChallenge
     summary: Create or replace a challenge
+    path: {name: double}
     description: A precondition that does not hold gets 412, with the code `already_exists` or `changed`.
     scope: full
     header:
@@ -17,13 +18,15 @@ operations:
       If-Match: {is: string, description: "Replaces it only if it still has this ETag"}
     body:
       extends: Comparison
+      first: [tasks, task_seconds, title, runtime]
       fields:
-        tasks: {is: [$Case], minItems: 1}
+        tasks: {is: [$Case], minItems: 1, description: Its cases}
         task_seconds?: {is: $Seconds, description: Required unless `runtime` is `none`}
-        title?: string|null
+        title?: {is: string|null, description: A name for people to read}
         runtime?: {is: string, default: python-restricted, description: "A language, or `none` to compare answers"}
         languages?: {is: [string], description: "Those that an answer may be in, besides `runtime`, which defaults to the first"}
-        pass_score?: {is: number, minimum: 0, maximum: 1, default: 1}
+        pass_score?: {is: number, minimum: 0, maximum: 1, default: 1, description: "The least score with which an
+          episode has `passed`"}
         memory_limit_MB?: $MemoryLimit
       examples: [{task_seconds: 2, tasks: [{stdin: "2", expected: "4"}]}]
     reply: $Challenge
@@ -57,6 +60,11 @@ operations:
     header:
       Idempotency-Key: {is: string, description: A repeated request gets the first one's episode}
     body: $EpisodeRequest
+    worked: &episodes
+      A dataset:
+        dataset: starter
+        completions: [{id: sum-of-line, completion: "print(sum(map(int, input().split())))"}]
+      The challenge of the example above: {challenge: double, code: print(2 * int(input()))}
     reply: $Episode
   POST /episodes/price:
     id: priceEpisode
@@ -64,6 +72,7 @@ operations:
     summary: Check an episode and give its greatest price, without starting it
     scope: full
     body: $EpisodeRequest
+    worked: *episodes
     reply:
       fields:
         task_count: integer
@@ -94,13 +103,18 @@ operations:
 schemas:
   EpisodeRequest:
     fields:
-      challenge?: string
-      code?: string
+      challenge?: {is: string, description: The name of a stored challenge}
+      code?: {is: string, description: The program that runs for each of its tasks}
       completion?: {is: string, description: "A model's whole reply, in place of `code`"}
       language?: {is: string, description: "One of the challenge's `languages`. The default is the completion's tag, else `runtime`."}
-      answers?: array
-      dataset?: string
-      completions?: [{fields: {id: $ProblemId, completion: string}}]
+      answers?: {is: array, description: "For a challenge whose `runtime` is `none`: one for each task, in order"}
+      dataset?: {is: string, description: "In place of `challenge`"}
+      completions?:
+        description: With `dataset`. Each is one task of the episode.
+        is:
+          - fields:
+              id: {is: $ProblemId, description: The problem}
+              completion: {is: string, description: A model's whole reply to it}
       config?: $DatasetConfig
       callback_url?: $CallbackUrl
     examples: [{challenge: double, code: "print(2 * int(input()))"}]

@@ -20,7 +20,10 @@ operations:
       upload: {is: string, maxLength: 64, description: "A checksum of all the files, for a dataset that comes in several requests"}
       parts: {is: integer, minimum: 1, default: 1, description: "With `upload`, the number of files"}
       part: {is: integer, minimum: 0, description: "With `upload`, which file this is. Without it, the reply only says which is needed"}
-    body: any
+    path: {name: examples}
+    body:
+      is: any
+      examples: ['{"id": "triple", "prompt": "Triple a number.", "cases": [{"stdin": "2", "expected": "6"}]}']
     body_type: application/octet-stream
     reply: $Import
 

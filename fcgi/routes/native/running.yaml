@@ -90,10 +90,10 @@ schemas:
     examples: [{code: "print(input() * 2)", language: python, stdin: ab}]
   CallRequest:
     fields:
-      code: string
+      code: {is: string, description: The program's source}
       language?: $Language
       timeout?: $Seconds
-      stdin?: string|null
+      stdin?: {is: string|null, description: Its standard input}
       memory_limit_MB?: $MemoryLimit
     examples: [{code: "print(input() * 2)", language: python, stdin: ab}]
   Execution:

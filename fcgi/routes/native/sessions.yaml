@@ -64,7 +64,8 @@ operations:
     scope: run
     body:
       fields:
-        packages: {is: [string], minItems: 1, maxItems: 100}
+        packages: {is: [string], minItems: 1, maxItems: 100, description: "Names or requirements, as pip or npm takes
+          them"}
         language?: {is: string, description: Whose installer to use; the session's by default}
         timeout?: $Seconds
       examples: [{packages: [sortedcontainers]}]
@@ -74,7 +75,8 @@ operations:
     summary: Write a file
     description: The body is the file. The path starts in /work, and may contain slashes.
     scope: run
-    body: any
+    path: {path: notes.txt}
+    body: {is: any, examples: [Some text.]}
     body_type: application/octet-stream
     reply: {fields: {path: string, size: integer}}
   GET /sessions/{id}/files/{path}:

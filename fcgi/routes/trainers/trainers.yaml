@@ -10,18 +10,18 @@ operations:
     summary: Score answers for OpenRLHF
     scope: run
     query: &options
-      all_or_nothing: boolean
-      language: string
-      timeout: number
-      memory_limit_MB: integer
-      tolerance: number
-      compare: string
+      all_or_nothing: {is: boolean, description: "Score 1 or 0, and stop at the first failure"}
+      language: {is: string, description: That of the answers}
+      timeout: {is: number, description: Seconds for each case}
+      memory_limit_MB: {is: integer, description: For each case}
+      tolerance: {is: number, description: "As on `judge`"}
+      compare: {is: string, description: "As on `judge`"}
       dataset: {is: string, description: Each label is then the id of one of its problems}
     body:
       fields:
         query: {is: [string], description: Each prompt followed by the model's reply}
-        prompts?: [string]
-        labels: [$GroundTruth]
+        prompts?: {is: [string], description: "The prompt that each `query` starts with"}
+        labels: {is: [$GroundTruth], description: "The tests of each `query`"}
       examples: [{query: ["Print 42.\n```python\nprint(42)\n```"], prompts: ["Print 42.\n"],
                   labels: ['{"inputs": [""], "outputs": ["42"]}']}]
     reply: {fields: {rewards: [number], scores: [number], extra_logs: object}}
@@ -32,7 +32,10 @@ operations:
     scope: run
     query: *options
     body:
-      fields: {"prompt?": any, response: string, label: $GroundTruth}
+      fields:
+        prompt?: {is: any, description: What the model was asked}
+        response: {is: string, description: The model's reply}
+        label: $GroundTruth
       examples: [{prompt: Print 42., response: "```python\nprint(42)\n```", label: {inputs: [""], outputs: ["42"]}}]
     reply: number
   POST /test_program:
@@ -69,7 +72,7 @@ operations:
 schemas:
   ProgramTests:
     fields:
-      program: string
+      program: {is: string, description: Python source}
       tests?: $GroundTruth
       max_execution_time?: {is: number, default: 1, description: Seconds for each test}
   ProgramResults:

@@ -71,8 +71,10 @@ class Browser:
         self.devtools("Emulation.setEmulatedMedia", features=[])
 
     def complaints(self):
-        """Exceptions and violations of the policy since the last call. A refused request is not one."""
-        return [entry["message"] for entry in self.driver.get_log("browser") if entry["source"] != "network"]
+        """Exceptions and violations of the policy since the last call. A refused request is not one, and nor is
+        CodeMirror's note that it needed another frame to learn the heights of wrapped lines."""
+        return [entry["message"] for entry in self.driver.get_log("browser")
+                if entry["source"] != "network" and "Viewport failed to stabilize" not in entry["message"]]
 
     def wait(self, condition, what):
         try:

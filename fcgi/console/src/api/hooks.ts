@@ -1,6 +1,7 @@
 // Requests, as state that a page can draw.
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { ApiError, get } from './client';
+import { KEY_CHANGED } from './key';
 
 // Polling slows down, and pauses in a hidden tab: a plan bounds how often a key may look.
 const FIRST_POLL_MS = 500;
@@ -43,6 +44,9 @@ export function useLoad<T>(
       if (controller.signal.aborted) return;
       setState((old) => ({ identity, error, data: old.identity === identity ? old.data : undefined }));
       if (isChanging && isPassing(error)) poll();
+      if (error instanceof ApiError && error.status === 401) {
+        addEventListener(KEY_CHANGED, attempt, { once: true, signal: controller.signal });
+      }
     });
     attempt();
     return () => {

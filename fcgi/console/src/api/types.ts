@@ -33,6 +33,7 @@ export interface ExecuteBody {
   language: string;
   code: string;
   stdin?: string;
+  ordered?: boolean;
   timeout?: number;
   memory_limit_MB?: number;
 }

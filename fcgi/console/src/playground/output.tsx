@@ -37,11 +37,16 @@ function Downloads({ result }: { result?: ExecuteReply }) {
   ) : null;
 }
 
-export function Output({ run }: { run?: Run }) {
+export function Output({ run, onStop }: { run?: Run; onStop: () => void }) {
   const result = run?.result;
   const word = run?.state === 'ended' ? result?.status : run?.state;
   return (
-    <Card title="Output" class="output" flush actions={<span role="status">{word && <Badge word={word} />}</span>}>
+    <Card title="Output" class="output" flush actions={(
+      <>
+        <span role="status">{word && <Badge word={word} />}</span>
+        {word === 'running' && <button type="button" class="small" onClick={onStop}><Icon name="stop" />Stop</button>}
+      </>
+    )}>
       {!run && <Empty icon="playground" title="Nothing has run yet">Output appears here as it is written.</Empty>}
       <Problem error={run?.error} />
       {run && (

@@ -50,6 +50,7 @@ export function PlaygroundPage() {
     stdin: stdin || undefined,
     timeout: readDecimal(seconds).value,
     memory_limit_MB: readWhole(megabytes).value,
+    ordered: true,
   };
   const submit = () => form.current?.requestSubmit();
   const begin = (): void => {
@@ -57,15 +58,14 @@ export function PlaygroundPage() {
     // On a narrow screen it is below the editor.
     form.current?.querySelector('.output')?.scrollIntoView({ block: 'nearest' });
   };
-  const running = run?.state === 'running';
+  // The very same request: through `execute` the program would buffer its output, and a crash would lose that.
+  const command = () => curl('POST', 'execute/stream', { withKey: !!currentKey(), body, live: true });
 
   return (
     <Page title="Playground" lead="Run a program in a fresh sandbox." actions={(
       <>
-        <CopyButton label="Copy as curl" text={curl('POST', 'execute', !!currentKey(), body)} />
-        <button type="button" class={running ? 'run' : 'run primary'} onClick={running ? stop : submit}>
-          <Icon name={running ? 'stop' : 'run'} />{running ? 'Stop' : 'Run'}
-        </button>
+        <CopyButton label="Copy as curl" text={command} />
+        <button type="button" class="run primary" onClick={submit}><Icon name="run" />Run</button>
       </>
     )}>
       <Problem error={languages.error} retry={languages.reload} />
@@ -90,7 +90,7 @@ export function PlaygroundPage() {
           <Editor label="Code" language={language} value={code} onChange={setCode} onRun={submit} />
           <footer class="card-foot keys"><EditorKeys verb="runs" /></footer>
         </section>
-        <Output run={run} />
+        <Output run={run} onStop={stop} />
         <Card title="Input and limits">
           <Field label="Standard input">
             {(tie) => (

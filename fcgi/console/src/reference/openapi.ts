@@ -17,6 +17,11 @@ export interface Schema extends Referable {
   examples?: unknown[];
   minimum?: number;
   maximum?: number;
+  minItems?: number;
+  maxItems?: number;
+  maxLength?: number;
+  pattern?: string;
+  format?: string;
   allOf?: Schema[];
   anyOf?: Schema[];
   oneOf?: Schema[];
@@ -27,11 +32,17 @@ export interface Parameter extends Referable {
   in: string;
   required?: boolean;
   schema?: Schema;
+  example?: string;
+}
+
+export interface Example {
+  summary: string;
+  value: unknown;
 }
 
 /** A request's body, or a response. */
 export interface Body extends Referable {
-  content?: Record<string, { schema?: Schema; example?: unknown }>;
+  content?: Record<string, { schema?: Schema; examples?: Record<string, Example> }>;
 }
 
 interface Described {

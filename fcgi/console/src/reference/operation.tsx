@@ -1,7 +1,6 @@
-import { curl } from '../api/curl';
 import { Prose } from '../ui/layout';
-import { Excerpt } from '../ui/table';
-import { type Body, exampleOf, type Operation, resolve, type Spec } from './openapi';
+import { Examples } from './examples';
+import { type Body, type Operation, resolve, type Spec } from './openapi';
 import { Fold, Member, Members, typeName } from './schema';
 
 export function Paragraphs({ text = '' }: { text?: string }) {
@@ -21,21 +20,19 @@ function Content({ spec, body }: { spec: Spec; body: Body }) {
   );
 }
 
-/** Nothing for a route that takes a body, unless the description has an example of one. */
-function exampleCommand(spec: Spec, { method, path, security }: Operation, body?: Body): string | undefined {
-  const json = body?.content?.['application/json'];
-  const example = json?.example ?? (json?.schema && exampleOf(spec, json.schema));
-  const route = path.replace(/^(\/api\/sandbox)?\//, '').replace(/{(\w+)}/g, (_, name: string) => name.toUpperCase());
-  return body && example === undefined ? undefined : curl(method, route, security?.length !== 0, example);
+interface Props {
+  spec: Spec;
+  operation: Operation;
+  withKey: boolean;
 }
 
-function Details({ spec, operation }: { spec: Spec; operation: Operation }) {
+function Details({ spec, operation, withKey }: Props) {
   const { description, parameters = [], requestBody, responses = {} } = operation;
   const body = requestBody && resolve(spec, requestBody);
   return (
     <div class="card-body">
       <Paragraphs text={description} />
-      <Excerpt label="Example" text={exampleCommand(spec, operation, body)} />
+      <Examples spec={spec} operation={operation} body={body} withKey={withKey} />
       {parameters.length > 0 && (
         <>
           <h3>Parameters</h3>
@@ -64,15 +61,15 @@ function Details({ spec, operation }: { spec: Spec; operation: Operation }) {
   );
 }
 
-export function OperationRow({ spec, operation }: { spec: Spec; operation: Operation }) {
-  const { method, path, summary = '' } = operation;
+export function OperationRow({ open, ...props }: Props & { open: boolean }) {
+  const { method, path, summary = '' } = props.operation;
   return (
-    <Fold class="operation" summary={(
+    <Fold class="operation" open={open} summary={(
       <>
         <span class={`method ${method.toLowerCase()}`}>{method}</span>
         <strong class="id">{path}</strong>
         <span class="muted"><Prose text={summary} /></span>
       </>
-    )}>{() => <Details spec={spec} operation={operation} />}</Fold>
+    )}>{() => <Details {...props} />}</Fold>
   );
 }

@@ -1,6 +1,6 @@
-import { useState } from 'preact/hooks';
-import { API } from '../api/client';
-import { useGet } from '../api/hooks';
+import { API, call } from '../api/client';
+import { useLoad } from '../api/hooks';
+import { useQuery } from '../shell/router';
 import { Loaded } from '../ui/feedback';
 import { Icon } from '../ui/icon';
 import { Card, Empty, Page, Prose } from '../ui/layout';
@@ -9,9 +9,10 @@ import { OperationRow, Paragraphs } from './operation';
 
 const tagOf = (operation: Operation): string => operation.tags?.[0] ?? 'Routes';
 
-function Routes({ spec, filter }: { spec: Spec; filter: string }) {
+function Routes({ spec, filter, withKey }: { spec: Spec; filter: string; withKey: boolean }) {
   const found = operations(spec).filter(({ method, path, summary = '' }) =>
-    `${method} ${path} ${summary}`.toLowerCase().includes(filter.toLowerCase()));
+    `${method} ${path} ${summary}`.toLowerCase().includes(filter.trim().toLowerCase()));
+  const isNamed = ({ method, path }: Operation) => `${method} ${path}` === filter;
   const tags = new Set([...spec.tags?.map(({ name }) => name) ?? [], ...found.map(tagOf)]);
   if (!found.length) return <div class="card"><Empty title="No route matches" /></div>;
   return (
@@ -22,25 +23,35 @@ function Routes({ spec, filter }: { spec: Spec; filter: string }) {
           <span class="hint"><Prose text={spec.tags?.find(({ name }) => name === tag)?.description ?? ''} /></span>
         )}>
           {found.filter((each) => tagOf(each) === tag)
-            .map((each) => <OperationRow key={each.method + each.path} spec={spec} operation={each} />)}
+            .map((each) => (
+              <OperationRow key={each.method + each.path} spec={spec} operation={each} withKey={withKey}
+                open={isNamed(each)} />
+            ))}
         </Card>
       ))}
     </>
   );
 }
 
-export function ReferencePage() {
-  const load = useGet<Spec>('openapi.json');
-  const [filter, setFilter] = useState('');
+/** `withKey` is false in local mode, where a header with an empty key would be refused. */
+export function ReferencePage({ withKey }: { withKey: boolean }) {
+  const load = useLoad('', (signal) => call<Spec>('GET', 'openapi.json', { signal, key: null }));
+  const [query, setQuery] = useQuery();
+  const filter = query.get('q') ?? '';
   return (
-    <Page title="API reference" lead={<>Every route is under <code>{API}</code>.</>} actions={(
+    <Page title="API reference" lead={(
+      <>
+        Every route is under <code>{API}</code>.
+        {withKey && <> The examples take your key from <code>export PROCTOR_KEY=pk_…</code></>}
+      </>
+    )} actions={(
       <>
         <input type="search" aria-label="Find a route" placeholder="Find a route" value={filter}
-          onInput={(event) => setFilter(event.currentTarget.value)} />
+          onInput={(event) => setQuery({ q: event.currentTarget.value }, { replace: true })} />
         <a class="button" href={`${API}openapi.json`} download><Icon name="download" />openapi.json</a>
       </>
     )}>
-      <Loaded load={load}>{(spec) => <Routes spec={spec} filter={filter} />}</Loaded>
+      <Loaded load={load}>{(spec) => <Routes spec={spec} filter={filter} withKey={withKey} />}</Loaded>
     </Page>
   );
 }

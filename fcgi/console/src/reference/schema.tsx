@@ -39,8 +39,10 @@ export function Fold({ summary, open = false, class: name, children }: {
 
 function Constraints({ schema }: { schema: Schema }) {
   const rows: [string, unknown[] | undefined][] = [
-    ['One of', schema.enum], ['Always', [schema.const]], ['Default', [schema.default]], ['At least', [schema.minimum]],
-    ['At most', [schema.maximum]],
+    ['One of', schema.enum ?? schema.items?.enum], ['Always', [schema.const]], ['Default', [schema.default]],
+    ['At least', [schema.minimum]], ['At most', [schema.maximum]], ['Fewest items', [schema.minItems]],
+    ['Most items', [schema.maxItems]], ['Longest', [schema.maxLength]], ['Pattern', [schema.pattern]],
+    ['Format', [schema.format]],
   ];
   const known = rows.filter(([, values]) => values?.[0] !== undefined);
   return known.length ? (
@@ -63,17 +65,21 @@ export function Member({ spec, name, schema: given, required, place }: {
       </div>
       {schema.description && <p><Prose text={schema.description} /></p>}
       <Constraints schema={schema} />
-      {shapes(spec, schema).length > 0 && <Fold summary="Fields">{() => <Members spec={spec} schema={schema} />}</Fold>}
+      {shapes(spec, schema).length > 0 && (
+        <Fold summary="Fields">{() => <Members spec={spec} schema={schema} said={schema.description} />}</Fold>
+      )}
     </li>
   );
 }
 
-export function Members({ spec, schema }: { spec: Spec; schema: Schema }) {
+/** `said` is a description that stands above already. */
+export function Members({ spec, schema, said }: { spec: Spec; schema: Schema; said?: string }) {
   return (
     <>
-      {shapes(spec, schema).map(({ properties = {}, required }, index) => (
+      {shapes(spec, schema).map(({ properties = {}, required, description }, index) => (
         <>
           {index > 0 && <p class="hint">or</p>}
+          {description && description !== said && <p class="hint"><Prose text={description} /></p>}
           <ul class="members">
             {Object.entries(properties).map(([name, member]) => (
               <Member spec={spec} name={name} schema={member} required={required?.includes(name)} />

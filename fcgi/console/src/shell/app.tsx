@@ -1,9 +1,6 @@
 // Chooses the page, once it is known who is asking.
 import type { ComponentChildren } from 'preact';
 import { useEffect, useErrorBoundary, useState } from 'preact/hooks';
-import { ApiError, call, KEY_REFUSED } from '../api/client';
-import { useLoad } from '../api/hooks';
-import { currentKey, forgetKey } from '../api/key';
 import type { Account } from '../api/types';
 import { DatasetsPage } from '../datasets/page';
 import { UploadPage } from '../datasets/upload';
@@ -16,12 +13,14 @@ import { OperatorPage } from '../operator/page';
 import { PlaygroundPage } from '../playground/page';
 import { ReferencePage } from '../reference/page';
 import { SettingsPage } from '../settings/page';
-import { forgetDrafts, setDraftOwner } from '../ui/draft';
+import { OutOfSight } from '../ui/dialog';
+import { KEYLESS, setDraftOwner } from '../ui/draft';
 import { Loaded, Problem } from '../ui/feedback';
 import { Empty, Page } from '../ui/layout';
 import { UsagePage } from '../usage/page';
 import { Frame } from './frame';
 import { href, usePath } from './router';
+import { useSession } from './session';
 import { SignIn } from './sign-in';
 
 interface Route {
@@ -61,7 +60,7 @@ function Content({ name, rest, account }: { name: string; rest: string[]; accoun
   const [error, retry] = useErrorBoundary() as [Error | undefined, () => void];
   const route = ROUTES.get(name);
   if (error) return <Problem error={new Error(`This page could not be drawn: ${error.message}`)} retry={retry} />;
-  if (name === 'reference') return <ReferencePage />;
+  if (name === 'reference') return <ReferencePage withKey={account?.key !== null} />;
   if (!route || !account) return <DeadEnd title="Not found">The console has no page at this address.</DeadEnd>;
   if (route.needsFullKey && account.scope === 'run') {
     return <DeadEnd title="This page needs a full key">Your key can run and judge code, and nothing else.</DeadEnd>;
@@ -74,40 +73,37 @@ function Content({ name, rest, account }: { name: string; rest: string[]; accoun
 
 export function App() {
   const [name = 'playground', ...rest] = usePath();
-  const [session, setSession] = useState<{ round: number; notice?: string; wantsKey?: boolean }>({ round: 0 });
-  const restart = (notice?: string) => setSession(({ round }) => ({ round: round + 1, notice }));
-  const signOut = (notice?: string): void => {
-    forgetKey();
-    restart(notice);
-  };
-
-  // Without a key, this succeeds only in local mode.
-  const load = useLoad(String(session.round), (signal) =>
-    call<Account>('GET', 'account', { signal, key: currentKey() }).catch((error: unknown) => {
-      if (!(error instanceof ApiError) || ![401, 403].includes(error.status)) throw error;
-      if (currentKey()) signOut(`You were signed out. ${error.message}.`);
-      return null;
-    }));
+  const { account, notice, isLocked = false, load, resume, signOut } = useSession();
+  const [wantsKey, setWantsKey] = useState(false);
   useEffect(() => {
-    const recheck = () => restart();
-    addEventListener(KEY_REFUSED, recheck);
-    return () => removeEventListener(KEY_REFUSED, recheck);
+    const drop = () => setWantsKey(false);
+    addEventListener('popstate', drop);
+    return () => removeEventListener('popstate', drop);
   }, []);
+  if (account === undefined) return <main class="front"><Loaded load={load}>{() => null}</Loaded></main>;
 
-  const draw = (account: Account | null) => {
-    // A key that stopped working must not turn its owner into the local account unnoticed.
-    if (name !== 'reference' && (!account || session.notice) || session.wantsKey) {
-      const done = () => restart();
-      return <SignIn notice={session.notice} onDone={done} onCancel={account ? done : undefined} />;
-    }
-    setDraftOwner(account?.name ?? '');
-    return (
-      <Frame section={ROUTES.get(name)?.section ?? name} place={location.pathname}
-        account={account} onSignOut={() => (forgetDrafts(), signOut())}
-        onSignIn={() => setSession({ ...session, wantsKey: true })}>
-        <Content key={name} name={name} rest={rest} account={account} />
-      </Frame>
-    );
+  const asksForKey = wantsKey || (name !== 'reference' && (!account || notice !== undefined));
+  const done = (): void => {
+    setWantsKey(false);
+    resume();
   };
-  return load.data === undefined ? <main class="front"><Loaded load={load}>{draw}</Loaded></main> : draw(load.data);
+  const shown = notice && name === 'reference' ? null : account;
+  const owner = account?.key ? account.name : KEYLESS;
+  setDraftOwner(owner);
+  return (
+    <>
+      {asksForKey && (
+        <SignIn notice={notice} error={load.error} keepsWork={isLocked} onDone={done}
+          onCancel={isLocked ? signOut : account ? done : undefined} />
+      )}
+      {(!asksForKey || (isLocked && account)) && (
+        <OutOfSight.Provider key={owner} value={asksForKey}>
+          <Frame section={ROUTES.get(name)?.section ?? name} place={location.pathname}
+            hidden={asksForKey} account={shown} onSignOut={signOut} onSignIn={() => setWantsKey(true)}>
+            <Content key={name} name={name} rest={rest} account={shown} />
+          </Frame>
+        </OutOfSight.Provider>
+      )}
+    </>
+  );
 }

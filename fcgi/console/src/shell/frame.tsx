@@ -29,8 +29,8 @@ function Identity({ account, onSignIn, onSignOut }: { account: Account | null; o
 }
 
 /** `place` changes with the page, of which a section can have several. */
-export function Frame({ section, place, children, ...identity }: Parameters<typeof Identity>[0] & {
-  section: string; place: string; children: ComponentChildren;
+export function Frame({ section, place, hidden, children, ...identity }: Parameters<typeof Identity>[0] & {
+  section: string; place: string; hidden: boolean; children: ComponentChildren;
 }) {
   const main = useRef<HTMLElement>(null);
   const shown = useRef(place);
@@ -42,12 +42,17 @@ export function Frame({ section, place, children, ...identity }: Parameters<type
     scrollTo(0, 0);
     main.current?.focus({ preventScroll: true });
   }, [place]);
+  // In a narrow window the entries scroll sideways.
+  const nav = useRef<HTMLElement>(null);
+  useEffect(() => {
+    nav.current?.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest', inline: 'center' });
+  }, [section]);
   return (
-    <div class="frame">
+    <div class="frame" hidden={hidden}>
       <a class="skip button" href="#main">Skip to the page</a>
       <aside class="sidebar">
         <a class="brand" href={href()}><img src={href('icon.svg')} width={28} height={28} alt="" />Proctor</a>
-        <nav aria-label="Pages">
+        <nav ref={nav} aria-label="Pages">
           {sections.map(([name, title]) => (
             <a href={href(name)} aria-current={name === section ? 'page' : undefined}><Icon name={name} />{title}</a>
           ))}

@@ -6,7 +6,10 @@ import { Notice, Problem } from '../ui/feedback';
 import { InputField, onSubmit } from '../ui/layout';
 import { href } from './router';
 
-export function SignIn({ notice, onDone, onCancel }: { notice?: string; onDone: () => void; onCancel?: () => void }) {
+/** With `keepsWork`, cancelling gives that work up. */
+export function SignIn({ notice, error, keepsWork, onDone, onCancel }: {
+  notice?: string; error?: Error; keepsWork: boolean; onDone: () => void; onCancel?: () => void;
+}) {
   const [text, setText] = useState('');
   const [remember, setRemember] = useState(false);
   const action = useAction();
@@ -24,15 +27,20 @@ export function SignIn({ notice, onDone, onCancel }: { notice?: string; onDone: 
         <img src={href('icon.svg')} width={44} height={44} alt="" />
         <h1>Sign in to Proctor</h1>
         {notice && !action.error && <Notice>{notice}</Notice>}
+        {keepsWork && <p class="muted">What you typed is kept. Sign in to the same account to get it back.</p>}
         <InputField label="API key" hint={<><code>proctor account add NAME</code> prints one.</>} type="password"
           required autoComplete="current-password" placeholder="pk_…" autoFocus value={text} onText={setText} />
         <label class="row">
           <input type="checkbox" checked={remember} onChange={(event) => setRemember(event.currentTarget.checked)} />
           Remember it in this browser
         </label>
-        <Problem error={action.error} />
+        <Problem error={action.error ?? error} />
         <button class="primary" aria-disabled={action.busy}>Sign in</button>
-        {onCancel && <button type="button" onClick={onCancel}>Continue without a key</button>}
+        {onCancel && (
+          <button type="button" onClick={onCancel}>
+            {keepsWork ? 'Discard it and sign out' : 'Continue without a key'}
+          </button>
+        )}
         <a href={href('reference')}>Read the API reference</a>
       </form>
     </main>

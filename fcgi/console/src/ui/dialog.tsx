@@ -1,5 +1,5 @@
-import type { ComponentChildren } from 'preact';
-import { useId, useLayoutEffect, useRef } from 'preact/hooks';
+import { type ComponentChildren, createContext } from 'preact';
+import { useContext, useId, useLayoutEffect, useRef } from 'preact/hooks';
 import { useAction } from '../api/hooks';
 import { Problem } from './feedback';
 import { onSubmit } from './layout';
@@ -11,11 +11,16 @@ interface Props {
   children: ComponentChildren;
 }
 
+/** Whether the page is hidden behind the sign-in form, which an open dialog would make inert. */
+export const OutOfSight = createContext(false);
+
 /** Open for as long as it is rendered. */
 export function Dialog({ title, onClose, wide, children }: Props) {
   const element = useRef<HTMLDialogElement>(null);
   const id = useId();
+  const isOutOfSight = useContext(OutOfSight);
   useLayoutEffect(() => {
+    if (isOutOfSight) return;
     const dialog = element.current;
     const opener = document.activeElement;
     dialog?.showModal();
@@ -23,7 +28,7 @@ export function Dialog({ title, onClose, wide, children }: Props) {
       dialog?.close();
       if (opener instanceof HTMLElement) opener.focus();
     };
-  }, []);
+  }, [isOutOfSight]);
   return (
     <dialog ref={element} class={wide ? 'wide' : ''} aria-labelledby={id} onCancel={onClose}>
       <h2 id={id}>{title}</h2>

@@ -5,7 +5,10 @@ import { withStorage } from '../api/key';
 
 const PREFIX = 'proctor.draft';
 
-let owner = '';
+/** The owner in local mode. No account has this name. */
+export const KEYLESS = '';
+
+let owner = KEYLESS;
 /** What the storage holds, and also what it had no room for. */
 const drafts = new Map<string, unknown>();
 const unstored = new Set<string>();
@@ -18,18 +21,21 @@ export function setDraftOwner(account: string): void {
   owner = account;
 }
 
-export function forgetDrafts(): void {
-  drafts.clear();
-  unstored.clear();
-  withStorage(() => Object.keys(sessionStorage).filter((item) => item.startsWith(PREFIX))
-    .forEach((item) => sessionStorage.removeItem(item)));
-}
+const itemOf = (name: string, account = owner): string => `${PREFIX}:${encodeURIComponent(account)}:${name}`;
 
-const itemOf = (name: string): string => PREFIX + JSON.stringify([owner, name]);
+/** Those of every account that signed in. What was typed without a key has nobody to be hidden from. */
+export function forgetDrafts(): void {
+  for (const item of [...drafts.keys(), ...withStorage(() => Object.keys(sessionStorage)) ?? []]) {
+    if (!item.startsWith(PREFIX) || item.startsWith(itemOf('', KEYLESS))) continue;
+    drafts.delete(item);
+    unstored.delete(item);
+    withStorage(() => sessionStorage.removeItem(item));
+  }
+}
 
 function read(item: string): unknown {
   if (!drafts.has(item)) {
-    drafts.set(item, withStorage(() => parseExact(sessionStorage.getItem(item) ?? '')) ?? undefined);
+    drafts.set(item, withStorage(() => [parseExact(sessionStorage.getItem(item) ?? '')])?.[0]);
   }
   return drafts.get(item);
 }

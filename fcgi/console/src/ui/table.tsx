@@ -78,8 +78,8 @@ export function Pager({ newer, older, inOrder }: { newer?: () => void; older?: (
   const [back, on] = inOrder ? ['Previous', 'Next'] : ['Newer', 'Older'];
   return newer || older ? (
     <>
-      <button type="button" class="small" aria-disabled={!newer} onClick={newer}>{back}</button>
-      <button type="button" class="small" aria-disabled={!older} onClick={older}>{on}</button>
+      <button type="button" class="small" data-repeats aria-disabled={!newer} onClick={newer}>{back}</button>
+      <button type="button" class="small" data-repeats aria-disabled={!older} onClick={older}>{on}</button>
     </>
   ) : null;
 }

@@ -7,6 +7,9 @@ const ESCAPES = /\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|
 const UNFINISHED_ESCAPE = /\x1b(?:\[[0-?]{0,64}[ -/]?|\][^\x07\x1b\n]{0,2048}\x1b?|\()?$/;
 /* eslint-enable no-control-regex */
 
+/** A browser lays out a line as a whole, so a longer one is shown in pieces. */
+export const LONGEST_LINE = 16_000;
+
 /** Of one stream: the start of an escape, and whether a carriage return waits for what follows it. */
 interface Pending {
   escape: string;
@@ -18,12 +21,16 @@ export class Transcript {
   written = '';
   /** Where the text changes from output to errors, back to output, and so on. */
   readonly turns: number[] = [];
+  /** Where a line break was put in only to end such a piece. */
+  readonly folds: number[] = [];
   /** How often text was taken back. Only the last line ever is. */
   rewinds = 0;
 
   private settled = Text.empty;
   private fresh = '';
   private lineStart = 0;
+  /** How far back a carriage return reaches. */
+  private margin = 0;
   private readonly pending: [Pending, Pending] = [{ escape: '', returned: false }, { escape: '', returned: false }];
 
   /** On a terminal escapes are left out, and a carriage return starts its line again. */
@@ -60,6 +67,12 @@ export class Transcript {
     });
   }
 
+  /** A range of what is shown, without its folds. */
+  slice(from: number, to: number): string {
+    const ends = [...this.folds.filter((at) => at >= from && at < to), to];
+    return ends.map((end, index) => this.doc.sliceString((ends[index - 1] ?? from - 1) + 1, end)).join('');
+  }
+
   /** The parts of a range that are errors. */
   errorsIn(from: number, to: number): [number, number][] {
     let low = 0;
@@ -81,21 +94,34 @@ export class Transcript {
 
   /** One stream's progress bar must not wipe out what the other wrote on the same line. */
   private turnTo(isError: boolean): void {
-    if (isError !== (this.turns.length % 2 === 1)) this.turns.push(this.lineStart = this.length);
+    if (isError !== (this.turns.length % 2 === 1)) this.turns.push(this.margin = this.length);
   }
 
   private add(text: string, isError: boolean): void {
     if (!text) return;
     this.turnTo(isError);
-    const lastBreak = text.lastIndexOf('\n');
-    if (lastBreak >= 0) this.lineStart = this.length + lastBreak + 1;
-    this.fresh += text;
+    for (let at = 0; at < text.length;) {
+      if (this.length - this.lineStart >= LONGEST_LINE && text[at] !== '\n') {
+        this.folds.push(this.length);
+        this.put('\n');
+      }
+      let end = at + Math.max(1, LONGEST_LINE - (this.length - this.lineStart));
+      if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++;
+      this.put(text.slice(at, end));
+      at = end;
+    }
+  }
+
+  private put(piece: string): void {
+    const lastBreak = piece.lastIndexOf('\n');
+    if (lastBreak >= 0) this.margin = this.lineStart = this.length + lastBreak + 1;
+    this.fresh += piece;
   }
 
   private rewind(): void {
-    this.fresh = this.fresh.slice(0, Math.max(0, this.lineStart - this.settled.length));
-    if (this.lineStart >= this.settled.length) return;
-    this.settled = this.settled.slice(0, this.lineStart);
+    this.fresh = this.fresh.slice(0, Math.max(0, this.margin - this.settled.length));
+    if (this.margin >= this.settled.length) return;
+    this.settled = this.settled.slice(0, this.margin);
     this.rewinds++;
   }
 }

@@ -6,10 +6,10 @@ import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { CopyButton, download } from './export';
 import { plural } from './format';
-import { Transcript } from './transcript';
+import { LONGEST_LINE, Transcript } from './transcript';
 
 /** Up to these the text is simply in the page, where the browser's own search finds it. */
-const SHORT_CHARACTERS = 20_000;
+const SHORT_CHARACTERS = LONGEST_LINE;
 const SHORT_PARTS = 500;
 
 /** Characters that would be invisible, or would reorder their neighbours. */
@@ -75,7 +75,7 @@ function errorMarks(transcript: Transcript) {
   }), { decorations: ({ marks }) => marks });
 }
 
-/** CodeMirror draws only what is in view, of many lines or of one long one. */
+/** CodeMirror draws only what is in view. */
 function Long({ label, transcript, follows, children }: Part & { children: ComponentChildren }) {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>();
@@ -101,6 +101,8 @@ function Long({ label, transcript, follows, children }: Part & { children: Compo
         THEME, EditorView.lineWrapping, EditorState.readOnly.of(true), keymap.of(standardKeymap),
         CONTROL_MARKS, errorMarks(transcript),
         EditorView.contentAttributes.of({ 'aria-label': label, 'inputmode': 'none' }),
+        EditorView.clipboardOutputFilter.of((text, { selection: { main } }) =>
+          (main.empty ? text : transcript.slice(main.from, main.to))),
         // The page around it stays where it is.
         EditorView.scrollHandler.of(({ scrollDOM }, _, { y }) => y === 'end' && toEnd(scrollDOM)),
         // Heights are estimates until their lines are drawn.
@@ -134,12 +136,13 @@ function Long({ label, transcript, follows, children }: Part & { children: Compo
     follows.current = toEnd;
     view.current?.dispatch({ effects: toEnd ? endOf(view.current.state.doc) : EditorView.scrollIntoView(0) });
   };
+  const lines = doc.lines - transcript.folds.length - (doc.line(doc.lines).length ? 0 : 1);
   const file = `${label.toLowerCase().replace(/\W+/g, '-')}.txt`;
   return (
     <>
       <div ref={host} class="long" data-label={label} />
       <div class="row tools">
-        <span class="hint">{plural(doc.lines - (doc.line(doc.lines).length ? 0 : 1), 'line')}</span>
+        <span class="hint">{plural(lines, 'line')}</span>
         <button type="button" class="small" onClick={() => jump(false)}>Start</button>
         <button type="button" class="small" onClick={() => jump(true)}>End</button>
         <CopyButton label="Copy all" small text={() => transcript.written} />
