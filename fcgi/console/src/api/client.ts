@@ -87,4 +87,4 @@ export function nullIfMissing(error: unknown): null {
 }
 
 /** Not randomUUID(), which a page served over plain HTTP does not have. */
-export const newIdempotencyKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-');
+export const randomId = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-');

@@ -1,5 +1,5 @@
 // Sends files to the import route.
-import { call, newIdempotencyKey } from '../api/client';
+import { call, randomId } from '../api/client';
 import type { Work } from '../api/job';
 import { writeDraft } from '../ui/draft';
 import { datasetRoute } from './api';
@@ -74,7 +74,7 @@ async function requireReadable(file: File): Promise<void> {
 export const importing = (name: string, mode: string, files: File[], { renames, ...options }: ImportOptions):
 Work<Progress> => async (signal, report) => {
   const total = totalBytes(files);
-  const upload = newIdempotencyKey();
+  const upload = randomId();
   const query = {
     ...options,
     mode,

@@ -1,6 +1,6 @@
 // Starting an episode, once.
 import type { ComponentChildren } from 'preact';
-import { ApiError, call, newIdempotencyKey } from '../api/client';
+import { ApiError, call, randomId } from '../api/client';
 import { type Action, useAction } from '../api/hooks';
 import { href, navigate } from '../shell/router';
 import { readDraft, writeDraft } from '../ui/draft';
@@ -15,7 +15,7 @@ import type { Episode } from './types';
  */
 async function post(subject: string, body: unknown): Promise<Episode> {
   const draft = `starting.${subject}`;
-  const key = readDraft<string>(draft) ?? newIdempotencyKey();
+  const key = readDraft<string>(draft) ?? randomId();
   writeDraft(draft, key);
   const episode = await call<Episode>('POST', 'episodes', { body, headers: { 'Idempotency-Key': key } })
     .catch((error: unknown) => {

@@ -92,7 +92,7 @@ export function ChangeLog() {
       <div class="card-body">
         <div class="form-grid">
           {search('account', 'Account', 'Its whole name')}
-          {search('actor', 'Who', 'An account, key or user')}
+          {search('actor', 'Who', 'Name or key')}
           <Field label="What">
             {(tie) => (
               <select {...tie} value={filters.action}

@@ -1,5 +1,5 @@
 import { useRef } from 'preact/hooks';
-import { ApiError, call, newIdempotencyKey } from '../api/client';
+import { ApiError, call, randomId } from '../api/client';
 import { FormDialog } from '../ui/dialog';
 import { useDraft } from '../ui/draft';
 import { money } from '../ui/format';
@@ -20,7 +20,7 @@ function read(text: string): Reading<number> {
 export function Credit({ account, onDone, onClose }: {
   account: ManagedAccount; onDone: () => void; onClose: () => void;
 }) {
-  const fresh = useRef(newIdempotencyKey());
+  const fresh = useRef(randomId());
   // The idempotency key lasts as long as the draft, so that after a lost reply even a reload credits once.
   const [form, setForm, forget] =
     useDraft(`operator.credit.${account.name}`, { amount: '', note: '', once: fresh.current });
@@ -34,7 +34,7 @@ export function Credit({ account, onDone, onClose }: {
     await call('POST', `${routeOf(account.name)}/credit`, { body, headers: { 'Idempotency-Key': form.once } })
       .catch((error: unknown) => {
         if (!(error instanceof ApiError) || error.code !== 'idempotency_conflict') throw error;
-        fresh.current = newIdempotencyKey();
+        fresh.current = randomId();
         finish();
         throw new Error('An earlier attempt did reach the server, and was credited. This one was not.');
       });
