@@ -1,4 +1,5 @@
 #include "fcgi/cli/cli.h"
+#include "fcgi/serve/anchor.h"
 #include "fcgi/serve/role.h"
 
 #include <fcntl.h>
@@ -15,5 +16,7 @@ int main(int argc, char **argv)
 		;
 	if (fd < 0 || close(fd) < 0 || sodium_init() < 0)
 		return 1;
+	if (anchor_is_inherited())
+		return anchor_resume(argv);
 	return argc == 3 && strcmp(argv[1], ROLE_COMMAND) == 0 ? role_main(argv[2]) : cli_main(argc, argv);
 }

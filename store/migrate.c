@@ -17,20 +17,28 @@ static int apply_from(struct sql *sql, int64_t version, struct error *err)
 	return sql_script(sql, pragma, err);
 }
 
-int migrate(struct sql *sql, struct error *err)
+int migrate_count(struct sql *sql, int64_t *version, struct error *err)
 {
-	int64_t version = 0, latest = 0;
+	int64_t latest = 0;
 
 	for (const struct asset *asset = NULL; (asset = asset_next(MIGRATIONS, asset));)
 		latest++;
-	if (sql_run(sql, "PRAGMA user_version", NULL, sql_row_integer, &version, err) < 0)
+	if (sql_run(sql, "PRAGMA user_version", NULL, sql_row_integer, version, err) < 0)
 		return -1;
-	if (version > latest)
+	if (*version > latest)
 		return error_set(err, 0,
 				 "the database has schema %lld, from a newer Proctor; this one knows up to %lld",
-				 (long long)version, (long long)latest);
-	if (version == latest)
-		return 0;
+				 (long long)*version, (long long)latest);
+	return (int)(latest - *version);
+}
+
+int migrate(struct sql *sql, struct error *err)
+{
+	int64_t version = 0;
+	int count = migrate_count(sql, &version, err);
+
+	if (count <= 0)
+		return count;
 	if (sql_script(sql, "BEGIN IMMEDIATE", err) == 0 && apply_from(sql, version, err) == 0)
 		return 0;
 	sql_script(sql, "ROLLBACK", &(struct error){0});

@@ -100,6 +100,9 @@ void sql_close(struct sql *sql);
  * counts those that it has. Call with the write lock held. */
 int migrate(struct sql *sql, struct error *err);
 
+/* How many files that would be, after setting *version; or -1. */
+int migrate_count(struct sql *sql, int64_t *version, struct error *err);
+
 /* A number that names this process in the rows it leaves open, and whether the process behind one still lives.
  * It is a byte of a lock file, so unlike a pid it cannot come to mean another process. */
 int64_t store_owner(const struct store *store);

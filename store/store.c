@@ -143,6 +143,24 @@ void store_close(struct store **pointer)
 	*pointer = NULL;
 }
 
+int store_missing_migrations(const char *state_dir, struct error *err)
+{
+	auto_close int dir_fd = open(state_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	auto_close int lock_fd = open_file(dir_fd, "write.lock");
+	char path[PATH_MAX];
+	int64_t version = 0;
+
+	snprintf(path, sizeof path, "%s/" DATABASE, state_dir);
+	/* Closing may checkpoint. */
+	if (lock_writes(&(struct store){.lock_fd = lock_fd}, err) < 0)
+		return -1;
+	struct sql *sql = sql_open(path, err);
+	int count = sql ? migrate_count(sql, &version, err) : -1;
+
+	sql_close(sql);
+	return version || count < 0 ? count : 0;
+}
+
 int store_open_file(const struct store *store, const char *name)
 {
 	return open_file(store->dir_fd, name);

@@ -12,3 +12,7 @@ struct store;
 /* Opens the database in `state_dir`, creating and migrating it as needed. Safe to share between threads. */
 struct store *store_open(const char *state_dir, struct error *err);
 void store_close(struct store **store);
+
+/* How many migrations store_open() would apply to a database that has had any. Changes nothing. Fails for one from a
+ * newer Proctor. */
+int store_missing_migrations(const char *state_dir, struct error *err);

@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 #include "core/base/io.h"
 #include "core/base/scope.h"
+#include "core/protocol/spawner.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -121,7 +122,8 @@ int group_parent_open(struct group_parent *parent, const struct config *config, 
 {
 	struct stat peak;
 
-	*parent = (struct group_parent){.backend = config->instance.cgroup_version == 2 ? &group_v2 : &group_v1};
+	*parent = (struct group_parent){.backend = config->instance.cgroup_version == 2 ? &group_v2 : &group_v1,
+					.first_number = config->instance.first_job_uid};
 	for (int i = 0; i < CONTROLLER_COUNT; i++) {
 		const char *path = config->instance.cgroup_dirs[i];
 
@@ -138,7 +140,16 @@ int group_parent_open(struct group_parent *parent, const struct config *config, 
 	return 0;
 }
 
-int group_parent_sweep(const struct group_parent *parent, struct error *err)
+/* Sandboxes' groups are "kind-number"; on v2 the service's own leaf is here too. */
+static bool is_chosen(const struct group_parent *parent, const char *name, enum group_choice choice)
+{
+	const char *dash = strchr(name, '-');
+	bool is_ours = dash && strtoul(dash + 1, NULL, 10) - parent->first_number < UIDS_PER_BLOCK;
+
+	return dash && (choice & (is_ours ? GROUPS_OF_OURS : GROUPS_OF_OTHERS));
+}
+
+int group_parent_sweep(const struct group_parent *parent, enum group_choice choice, struct error *err)
 {
 	int status = 0;
 
@@ -149,12 +160,12 @@ int group_parent_sweep(const struct group_parent *parent, struct error *err)
 
 		if (!dir)
 			return error_set(err, errno, "list the service's cgroups");
-		/* Sandboxes' groups are "kind-number"; on v2 the service's own leaf is here too. */
 		for (struct dirent *entry; (entry = readdir(dir));) {
 			struct box_group group = {.parent = parent};
 
 			snprintf(group.name, sizeof group.name, "%.31s", entry->d_name);
-			if (entry->d_type == DT_DIR && strchr(group.name, '-') && group_remove(&group, err) < 0)
+			if (entry->d_type == DT_DIR && is_chosen(parent, group.name, choice) &&
+			    group_remove(&group, err) < 0)
 				status = -1;
 		}
 		closedir(dir);
@@ -166,7 +177,7 @@ struct box_group group_named(const struct group_parent *parent, const char *kind
 {
 	struct box_group group = {.parent = parent};
 
-	snprintf(group.name, sizeof group.name, "%s-%u", kind, number);
+	snprintf(group.name, sizeof group.name, "%s-%u", kind, parent->first_number + number);
 	return group;
 }
 

@@ -30,6 +30,13 @@ struct group_parent {
 	int dir_fds[CONTROLLER_COUNT];
 	bool repeats[CONTROLLER_COUNT]; /* an earlier controller has the same directory, or this one is missing */
 	bool resets_peak;
+	unsigned first_number; /* of this generation's groups. During an upgrade, two generations share the parent */
+};
+
+enum group_choice {
+	GROUPS_OF_OURS = 1,
+	GROUPS_OF_OTHERS,
+	GROUPS_OF_ALL,
 };
 
 struct box_group {
@@ -65,8 +72,8 @@ extern const struct group_backend group_v1, group_v2;
 
 int group_parent_open(struct group_parent *parent, const struct config *config, struct error *err);
 
-/* Removes every group beneath the parent, after killing what is in it. */
-int group_parent_sweep(const struct group_parent *parent, struct error *err);
+/* Removes groups beneath the parent, after killing what is in them. */
+int group_parent_sweep(const struct group_parent *parent, enum group_choice choice, struct error *err);
 
 struct box_group group_named(const struct group_parent *parent, const char *kind, unsigned number);
 

@@ -48,7 +48,7 @@ static int create_v1(const char *controller, const char *name, struct error *err
 	return status ? library_error(err, status, "create the service's cgroup", controller) : 0;
 }
 
-static int locate(struct config *config, enum controller index, struct error *err)
+static int locate(struct config *config, enum controller index, bool creates, struct error *err)
 {
 	/* v2 accounts for CPU time, and freezes, without a controller for either. */
 	const char *controller =
@@ -73,8 +73,13 @@ static int locate(struct config *config, enum controller index, struct error *er
 	snprintf(directory, CONFIG_PATH_SIZE, "%.256s%s", mount, own);
 	if (version == 1 && access(directory, F_OK) < 0)
 		own[0] = '\0';
+	/* On v2 the service has moved into its own leaf by then. */
+	for (int levels = version == 2 && !creates ? 2 : 0; levels > 0 && strchr(own, '/'); levels--)
+		*strrchr(own, '/') = '\0';
 	snprintf(name, sizeof name, "%s/proctor-%s", own, config->instance.id);
 	snprintf(directory, CONFIG_PATH_SIZE, "%.256s%s", mount, name);
+	if (!creates)
+		return access(directory, F_OK) < 0 ? error_set(err, errno, "find %.300s", directory) : 0;
 	return version == 1 ? create_v1(controller, name, err) : 0;
 }
 
@@ -122,16 +127,28 @@ static int remove_directories(const struct config *config, struct error *err)
 	return status;
 }
 
-int tree_create(struct config *config, struct error *err)
+static int locate_all(struct config *config, bool creates, struct error *err)
 {
 	int status = cgroup_init();
 
 	if (status)
 		return library_error(err, status, "find the cgroup file systems", "all");
 	for (enum controller i = 0; status == 0 && i < CONTROLLER_FREEZER; i++)
-		status = locate(config, i, err);
-	if (status == 0 && locate(config, CONTROLLER_FREEZER, &(struct error){0}) < 0)
+		status = locate(config, i, creates, err);
+	if (status == 0 && locate(config, CONTROLLER_FREEZER, creates, &(struct error){0}) < 0)
 		config->instance.cgroup_dirs[CONTROLLER_FREEZER][0] = '\0';
+	return status;
+}
+
+int tree_find(struct config *config, struct error *err)
+{
+	return locate_all(config, false, err);
+}
+
+int tree_create(struct config *config, struct error *err)
+{
+	int status = locate_all(config, true, err);
+
 	if (status == 0 && config->instance.cgroup_version == 2)
 		status = create_v2(config->instance.cgroup_dirs[0], err);
 	if (status < 0) {
@@ -147,7 +164,7 @@ bool tree_needs_delegation(const struct error *failure)
 	return failure->code == EBUSY || failure->code == ENOENT;
 }
 
-int tree_remove(const struct config *config, struct error *err)
+int tree_sweep(const struct config *config, enum group_choice choice, struct error *err)
 {
 	struct group_parent parent;
 
@@ -155,13 +172,22 @@ int tree_remove(const struct config *config, struct error *err)
 		return 0;
 	if (group_parent_open(&parent, config, err) < 0)
 		return -1;
-	int status = group_parent_sweep(&parent, err);
+	int status = group_parent_sweep(&parent, choice, err);
 
-	if (config->instance.cgroup_version == 2)
-		leave_v2(parent.dir_fds[0]);
 	for (int i = 0; i < CONTROLLER_COUNT; i++)
 		close_fd(&parent.dir_fds[i]);
-	return status < 0 ? -1 : remove_directories(config, err);
+	return status;
+}
+
+int tree_remove(const struct config *config, struct error *err)
+{
+	int status = tree_sweep(config, GROUPS_OF_ALL, err);
+	auto_close int fd =
+		config->instance.cgroup_version == 2 ? open(config->instance.cgroup_dirs[0], O_PATH | O_CLOEXEC) : -1;
+
+	if (fd >= 0)
+		leave_v2(fd);
+	return status < 0 || !config->instance.cgroup_version ? status : remove_directories(config, err);
 }
 
 int64_t tree_memory_bytes(const struct config *config)

@@ -23,7 +23,8 @@ void claim_keep_connection(bool keep)
 		close_fd(&kept.fd);
 }
 
-int claim_greet(const struct config *config, const struct ask *ask, struct answer *answer, struct error *err)
+int claim_greet(const struct config *config, const struct ask *ask, const struct fds *fds, struct answer *answer,
+		struct error *err)
 {
 	char path[CONFIG_PATH_SIZE + 64];
 
@@ -36,7 +37,7 @@ int claim_greet(const struct config *config, const struct ask *ask, struct answe
 
 		if (fd < 0)
 			return error_set(err, errno, "the service is stopping, or its scheduler is down");
-		if (message_send(fd, ask, sizeof *ask, NULL) < 0)
+		if (message_send(fd, ask, sizeof *ask, fds) < 0)
 			continue;
 		if (!io_wait(fd, POLLIN, ANSWER_WAIT_MS))
 			break;
@@ -53,7 +54,7 @@ static enum claim_status request_claim(struct claim *claim, uint32_t flags, stru
 	struct answer answer = {0};
 
 	memcpy(ask.id, claim->id, sizeof ask.id);
-	claim->fd = claim_greet(claim->config, &ask, &answer, err);
+	claim->fd = claim_greet(claim->config, &ask, NULL, &answer, err);
 	if (claim->fd < 0)
 		return CLAIM_UNAVAILABLE;
 	if (answer.kind == ANSWER_READY)
@@ -92,7 +93,7 @@ int service_status(const struct config *config, const char *id, struct service_s
 	struct answer answer = {0};
 
 	snprintf(ask.id, sizeof ask.id, "%s", id);
-	auto_close int fd = claim_greet(config, &ask, &answer, err);
+	auto_close int fd = claim_greet(config, &ask, NULL, &answer, err);
 
 	if (fd < 0)
 		return -1;

@@ -10,7 +10,7 @@
 
 int service_load(const struct config *config, struct load *load, struct error *err)
 {
-	auto_close int fd = claim_greet(config, &(struct ask){.kind = ASK_STATUS}, &(struct answer){0}, err);
+	auto_close int fd = claim_greet(config, &(struct ask){.kind = ASK_STATUS}, NULL, &(struct answer){0}, err);
 
 	if (fd < 0)
 		return -1;

@@ -14,6 +14,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #define PREPARE_EVERY_US (10 * SECOND_US)
@@ -127,8 +128,10 @@ static void *prepare_languages(void *argument)
 	struct error err;
 
 	snprintf(path, sizeof path, "%s/prepared", config->instance.state_dir);
-	auto_close int shown_fd = open(path, O_PATH | O_CLOEXEC);
+	auto_close int shown_fd = open(path, O_RDONLY | O_CLOEXEC);
 
+	/* During an upgrade the files are the old generation's until it ends, since its jobs name them. */
+	flock(shown_fd, LOCK_EX);
 	for (bool starting = true; is_same_file(shown_fd, path); starting = false) {
 		for (size_t i = 0; i < config->languages.count; i++) {
 			const struct language *language = &config->languages.at[i];

@@ -68,7 +68,7 @@ static enum session_status ask_about(const struct config *config, struct ask *as
 	struct answer answer = {0};
 
 	snprintf(ask->id, sizeof ask->id, "%s", id);
-	auto_close int fd = claim_greet(config, ask, &answer, err);
+	auto_close int fd = claim_greet(config, ask, NULL, &answer, err);
 
 	*terms = answer.session;
 	return fd < 0 ? SESSION_UNAVAILABLE : status_of(&answer);
@@ -84,4 +84,25 @@ enum session_status session_end(const struct config *config, int64_t account, co
 {
 	return ask_about(config, &(struct ask){.kind = ASK_END_SESSION, .account = account}, id,
 			 &(struct session_terms){0}, err);
+}
+
+static int ask_to_move(const struct config *config, enum ask_kind kind, int socket_fd, struct error *err)
+{
+	struct answer answer = {0};
+	struct fds fds = FDS_NONE;
+
+	fds.at[0] = socket_fd;
+	auto_close int fd = claim_greet(config, &(struct ask){.kind = kind}, &fds, &answer, err);
+
+	return fd < 0 ? -1 : (int)answer.running;
+}
+
+int session_hand_over(const struct config *config, int socket_fd, struct error *err)
+{
+	return ask_to_move(config, ASK_HAND_OVER, socket_fd, err);
+}
+
+int session_take_over(const struct config *config, int socket_fd, struct error *err)
+{
+	return ask_to_move(config, ASK_TAKE_OVER, socket_fd, err);
 }

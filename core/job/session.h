@@ -1,5 +1,5 @@
 /* A session is one sandbox that lasts from job to job. The scheduler owns it, so any process can call it, and it
- * ends when the scheduler does. */
+ * ends when the scheduler does, unless that hands it over in an upgrade. */
 #pragma once
 
 #include "core/job/claim.h"
@@ -25,3 +25,10 @@ enum session_status session_find(const struct config *config, int64_t account, c
 
 /* Cancels any call. service_status() says when the sandbox has gone. */
 enum session_status session_end(const struct config *config, int64_t account, const char *id, struct error *err);
+
+/* Announces every session on one end of a socket. Called again with -1, it lets each leave as soon as it is idle.
+ * Returns how many are still here, or -1. */
+int session_hand_over(const struct config *config, int socket_fd, struct error *err);
+
+/* Expects those that have been announced on the other end, and any that will be. */
+int session_take_over(const struct config *config, int socket_fd, struct error *err);

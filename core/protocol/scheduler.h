@@ -25,6 +25,10 @@ enum ask_kind {
 	ASK_END_SESSION,
 	ASK_RELEASE, /* ends the claim as closing would, unanswered, and leaves the connection for another */
 	ASK_LOAD,    /* without a claim; answered with a struct load */
+	/* For an upgrade, without a claim, and with a socket between the two schedulers. Asked again without one, a
+	 * hand-over lets the sessions go. The answer's `running` counts those that are still to leave. */
+	ASK_HAND_OVER,
+	ASK_TAKE_OVER,
 };
 
 enum ask_flags {

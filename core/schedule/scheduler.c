@@ -58,7 +58,7 @@ static void accept_client(struct scheduler *scheduler, int listen_fd)
 /* A gateway that has just started does not know what its predecessor left running. */
 static bool is_settled(const struct scheduler *scheduler, const char *id)
 {
-	return *id && !session_exists(scheduler, id) && !steps_exist_for(scheduler, id) &&
+	return *id && !session_named(scheduler, id) && !steps_exist_for(scheduler, id) &&
 	       (!scheduler->executor.is_relay ||
 		(scheduler->executor.roster.heard_all && !lost_has(scheduler->config, id)));
 }
@@ -123,6 +123,9 @@ static int take_ask(struct scheduler *scheduler, struct client *client)
 	case ASK_FIND_SESSION:
 	case ASK_END_SESSION:
 		return session_take_ask(scheduler, client, &ask);
+	case ASK_HAND_OVER:
+	case ASK_TAKE_OVER:
+		return moving_take_ask(scheduler, client, &ask, &fds);
 	default:
 		return -1;
 	}
@@ -205,6 +208,9 @@ int scheduler_main(const struct config *config, int listen_fd, int executor_fd)
 			break;
 		case SOURCE_STEP:
 			steps_take_report(&scheduler, event.data.ptr);
+			break;
+		case SOURCE_ARRIVALS:
+			moving_take_arrivals(&scheduler);
 			break;
 		}
 		steps_start_due(&scheduler);

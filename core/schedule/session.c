@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static struct session *find(const struct scheduler *scheduler, const char *id)
+struct session *session_named(const struct scheduler *scheduler, const char *id)
 {
 	struct session *session;
 
@@ -16,11 +16,6 @@ static struct session *find(const struct scheduler *scheduler, const char *id)
 		if (strncmp(session->id, id, CLAIM_ID_SIZE) == 0)
 			break;
 	return session;
-}
-
-bool session_exists(const struct scheduler *scheduler, const char *id)
-{
-	return find(scheduler, id);
 }
 
 static int64_t idle_gib_us(const struct session *session, int64_t now_us)
@@ -33,7 +28,7 @@ int64_t session_idle_gib_us(const struct scheduler *scheduler, const char *id)
 {
 	if (!*id || !scheduler->config->price_idle_gib_second_micros)
 		return 0;
-	const struct session *session = find(scheduler, id);
+	const struct session *session = session_named(scheduler, id);
 
 	for (size_t i = 0; !session && i < scheduler->ended_count && i < ENDED_SESSIONS; i++)
 		if (strncmp(scheduler->ended[i].id, id, CLAIM_ID_SIZE) == 0)
@@ -54,9 +49,14 @@ static void forget(struct scheduler *scheduler, struct session *session)
 	free(session);
 }
 
-static bool is_busy(const struct session *session)
+static bool is_away(const struct session *session)
 {
-	return session->call || !TAILQ_EMPTY(&session->clients);
+	return session->journey == JOURNEY_SAVING || session->journey == JOURNEY_ARRIVING;
+}
+
+bool session_is_busy(const struct session *session)
+{
+	return is_away(session) || session->call || !TAILQ_EMPTY(&session->clients);
 }
 
 static void answer_with(struct client *client, enum answer_kind kind, const struct session *session)
@@ -66,7 +66,7 @@ static void answer_with(struct client *client, enum answer_kind kind, const stru
 	if (session) {
 		answer.session = session->terms;
 		answer.session.left_us =
-			is_busy(session) ? session->terms.idle_us : session->expires_us - clock_now_us();
+			session_is_busy(session) ? session->terms.idle_us : session->expires_us - clock_now_us();
 	}
 	client_answer(client, &answer, NULL);
 }
@@ -81,7 +81,7 @@ static void hold_memory(struct scheduler *scheduler, struct session *session, in
 	session->held_bytes = bytes;
 }
 
-static void end(struct scheduler *scheduler, struct session *session)
+void session_finish(struct scheduler *scheduler, struct session *session)
 {
 	session->ending = true;
 	scheduler->sessions_due_us = 0;
@@ -106,6 +106,35 @@ static void join(struct scheduler *scheduler, struct session *session, struct cl
 	scheduler->sessions_due_us = 0;
 }
 
+struct session *session_add(struct scheduler *scheduler, const char *id, int64_t account,
+			    const struct session_terms *terms)
+{
+	struct session *session = malloc(sizeof *session);
+
+	if (!session)
+		return NULL;
+	*session = (struct session){.account = account, .terms = *terms, .isolation = -1, .saved_fd = -1};
+	session->terms.idle_us = max64(0, min64(terms->idle_us, INT32_MAX * SECOND_US));
+	session->terms.memory_bytes = max64(1, terms->memory_bytes);
+	session->environment_fd =
+		terms->environment.number ? folder_hold_environment(scheduler->config, terms->environment.number) : -1;
+	memcpy(session->id, id, CLAIM_ID_SIZE);
+	TAILQ_INIT(&session->clients);
+	LIST_INSERT_HEAD(&scheduler->sessions, session, link);
+	return session;
+}
+
+void session_restore(struct scheduler *scheduler, struct session *session, int saved_fd)
+{
+	struct stat saved;
+
+	session->saved_fd = saved_fd;
+	if (session->ending || fstat(saved_fd, &saved) < 0)
+		session_finish(scheduler, session);
+	else
+		hold_memory(scheduler, session, saved.st_size);
+}
+
 static void open_session(struct scheduler *scheduler, struct client *client, const struct ask *ask)
 {
 	int64_t all = 0, own = 0;
@@ -117,20 +146,10 @@ static void open_session(struct scheduler *scheduler, struct client *client, con
 	}
 	if (own >= ask->concurrency) {
 		answer_with(client, ANSWER_ACCOUNT_FULL, NULL);
-	} else if (all >= scheduler->most_sessions || !(session = malloc(sizeof *session))) {
+	} else if (all >= scheduler->most_sessions ||
+		   !(session = session_add(scheduler, client->id, client->share->account, &ask->session))) {
 		answer_with(client, ANSWER_FULL, NULL);
 	} else {
-		*session = (struct session){
-			.account = client->share->account, .terms = ask->session, .isolation = -1, .saved_fd = -1};
-		session->terms.idle_us = max64(0, min64(session->terms.idle_us, INT32_MAX * SECOND_US));
-		session->terms.memory_bytes = max64(1, session->terms.memory_bytes);
-		session->environment_fd =
-			session->terms.environment.number
-				? folder_hold_environment(scheduler->config, session->terms.environment.number)
-				: -1;
-		memcpy(session->id, client->id, CLAIM_ID_SIZE);
-		TAILQ_INIT(&session->clients);
-		LIST_INSERT_HEAD(&scheduler->sessions, session, link);
 		join(scheduler, session, client);
 	}
 }
@@ -138,7 +157,7 @@ static void open_session(struct scheduler *scheduler, struct client *client, con
 int session_take_ask(struct scheduler *scheduler, struct client *client, const struct ask *ask)
 {
 	bool on_claim = ask->kind == ASK_OPEN_SESSION || ask->kind == ASK_JOIN_SESSION;
-	struct session *session = find(scheduler, ask->id);
+	struct session *session = session_named(scheduler, ask->id);
 
 	if (on_claim != !!client->share || client->session)
 		return -1;
@@ -152,7 +171,7 @@ int session_take_ask(struct scheduler *scheduler, struct client *client, const s
 	} else {
 		answer_with(client, ANSWER_READY, session);
 		if (ask->kind == ASK_END_SESSION)
-			end(scheduler, session);
+			session_finish(scheduler, session);
 	}
 	return 0;
 }
@@ -178,7 +197,7 @@ bool session_takes_call(struct scheduler *scheduler, struct client *client, stru
 		return false;
 	/* Its account has been moved to another tier, which its sandbox cannot follow. */
 	if (session->isolation >= 0 && (uint32_t)session->isolation != ask->spec.isolation) {
-		end(scheduler, session);
+		session_finish(scheduler, session);
 		return false;
 	}
 	session->isolation = (int)ask->spec.isolation;
@@ -195,7 +214,6 @@ void session_take_result(struct scheduler *scheduler, struct queued_step *step, 
 	struct session *session = step->session;
 	struct step_report *report = &answer->report;
 	bool was_call = session->call == step;
-	struct stat saved;
 
 	scheduler->sessions_due_us = 0;
 	if (!was_call && session->parked != step)
@@ -208,11 +226,13 @@ void session_take_result(struct scheduler *scheduler, struct queued_step *step, 
 	session->parked = report->parked ? step : NULL;
 	session->state_lost |= report->state_lost || (session->stateful && !report->parked);
 	session->stateful &= report->parked;
-	session->saved_fd = report->parked ? -1 : take_fd(&fds->at[RESULT_FD_SAVED]);
-	if (session->ending || (!report->parked && fstat(session->saved_fd, &saved) < 0))
-		end(scheduler, session);
+	session->saved_fd = -1;
+	if (!report->parked)
+		session_restore(scheduler, session, take_fd(&fds->at[RESULT_FD_SAVED]));
+	else if (session->ending)
+		session_finish(scheduler, session);
 	else
-		hold_memory(scheduler, session, report->parked ? max64(0, report->parked_bytes) : saved.st_size);
+		hold_memory(scheduler, session, max64(0, report->parked_bytes));
 	report->state_lost = session->state_lost;
 	answer->session_ended = session->ending;
 	/* A call is cancelled because nobody is listening any more. */
@@ -239,20 +259,21 @@ static void evict(struct scheduler *scheduler)
 	if (!chosen)
 		return;
 	log_line("%s: the session ends, since idle sessions hold three quarters of memory_budget_mb", chosen->id);
-	end(scheduler, chosen);
+	session_finish(scheduler, chosen);
 }
 
 static void tend_one(struct scheduler *scheduler, struct session *session, int64_t now_us)
 {
 	bool never_started = !session->parked && session->saved_fd < 0;
 
-	if (!session->ending && !is_busy(session) && (now_us >= session->expires_us || never_started))
-		end(scheduler, session);
-	if (!session->call && !session->first_has_turn && !TAILQ_EMPTY(&session->clients)) {
+	if (!session->ending && !session_is_busy(session) && (now_us >= session->expires_us || never_started))
+		session_finish(scheduler, session);
+	moving_tend(scheduler, session);
+	if (!is_away(session) && !session->call && !session->first_has_turn && !TAILQ_EMPTY(&session->clients)) {
 		session->first_has_turn = true;
 		answer_with(TAILQ_FIRST(&session->clients), ANSWER_READY, session);
 	}
-	if (session->ending && !session->steps)
+	if (session->ending && !session->steps && session->journey != JOURNEY_ARRIVING)
 		forget(scheduler, session);
 }
 
@@ -274,7 +295,7 @@ int64_t session_tend(struct scheduler *scheduler)
 	}
 	scheduler->sessions_due_us = now_us + 3600 * SECOND_US;
 	LIST_FOREACH (session, &scheduler->sessions, link)
-		if (!session->ending && !is_busy(session))
+		if (!session->ending && !session_is_busy(session))
 			scheduler->sessions_due_us = min64(scheduler->sessions_due_us, session->expires_us);
 	return scheduler->sessions_due_us;
 }

@@ -1,5 +1,5 @@
 /* The scheduler's own structures, shared by its connections (scheduler.c), its steps (steps.c) and its sessions
- * (session.c). */
+ * (session.c and moving.c). */
 #pragma once
 
 #include "core/protocol/load.h"
@@ -13,6 +13,7 @@ enum source {
 	SOURCE_EXECUTOR,
 	SOURCE_CLIENT,
 	SOURCE_STEP,
+	SOURCE_ARRIVALS,
 };
 
 struct client {
@@ -61,6 +62,14 @@ struct queued_step {
 	TAILQ_HEAD(, waiter) waiters;
 };
 
+/* Where a session is on its way to the next generation. */
+enum journey {
+	JOURNEY_NONE,
+	JOURNEY_ANNOUNCED,
+	JOURNEY_SAVING,
+	JOURNEY_ARRIVING, /* in the new scheduler */
+};
+
 struct session {
 	LIST_ENTRY(session) link;
 	char id[CLAIM_ID_SIZE];
@@ -75,6 +84,7 @@ struct session {
 	int steps; /* those two, and any whose sandbox is not yet known to be gone */
 	TAILQ_HEAD(, client) clients;
 	bool first_has_turn, stateful, state_lost, ending;
+	enum journey journey;
 };
 
 /* Its last charge is made a few seconds later at most, and only so many sessions can end in that time. */
@@ -96,6 +106,8 @@ struct scheduler {
 	LIST_HEAD(step_list, queued_step) compiles, others;
 	LIST_HEAD(, session) sessions;
 	int64_t most_sessions, sessions_due_us;
+	int departures_fd, arrivals_fd; /* of sessions, during an upgrade; otherwise 0 or -1 */
+	bool sessions_leave;
 	uint64_t pairs;
 	size_t ended_count;
 	struct ended_session ended[ENDED_SESSIONS]; /* a ring, which is used only while idle memory has a price */
@@ -122,7 +134,14 @@ void step_stop_sandbox(struct queued_step *step);
 /* Answers one of the four asks about a session, now or in its turn. Returns -1 for a client that broke the protocol. */
 int session_take_ask(struct scheduler *scheduler, struct client *client, const struct ask *ask);
 void session_leave(struct scheduler *scheduler, struct client *client);
-bool session_exists(const struct scheduler *scheduler, const char *id);
+struct session *session_named(const struct scheduler *scheduler, const char *id);
+bool session_is_busy(const struct session *session);
+struct session *session_add(struct scheduler *scheduler, const char *id, int64_t account,
+			    const struct session_terms *terms);
+void session_finish(struct scheduler *scheduler, struct session *session);
+
+/* Gives it the files that its next call starts from, and takes the descriptor. Without any, it ends. */
+void session_restore(struct scheduler *scheduler, struct session *session, int saved_fd);
 int64_t session_idle_gib_us(const struct scheduler *scheduler, const char *id);
 
 /* Whether the client may submit this step as a call. If so, `ask` becomes the session's. */
@@ -137,3 +156,10 @@ void session_take_result(struct scheduler *scheduler, struct queued_step *step, 
 /* Gives out turns, ends sessions that are idle for too long or too large, and frees those that have gone. Returns when
  * to call again, or INT64_MAX. */
 int64_t session_tend(struct scheduler *scheduler);
+
+/* Answers ASK_HAND_OVER or ASK_TAKE_OVER. Returns -1 for a client that broke the protocol. */
+int moving_take_ask(struct scheduler *scheduler, struct client *client, const struct ask *ask, struct fds *fds);
+void moving_take_arrivals(struct scheduler *scheduler);
+
+/* Takes the session's next step towards the new generation, if there is one. */
+void moving_tend(struct scheduler *scheduler, struct session *session);

@@ -5,6 +5,7 @@
 #include "core/base/scope.h"
 #include "fcgi/background/bell.h"
 #include "fcgi/background/duty.h"
+#include "fcgi/execution/intake.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -145,8 +146,17 @@ static void review_slots(struct queue *queue, bool look_for_cancels)
 	}
 }
 
+/* A request that waits for its submission is work in progress, so an upgrade that waits for it must let that run. */
+static bool may_start(const struct queue *queue)
+{
+	return intake_order == INTAKE_OPEN ||
+	       (intake_order == INTAKE_QUIET && queue->duty == &submission_duty && intake_is_marked(MARK_AWAITS));
+}
+
 static void *dispatch(void *unused)
 {
+	bool is_busy = true;
+
 	for (int64_t next_look_us = 0;;) {
 		struct listener listener = bell_listen(dispatcher.station.config, BELL_NEW_WORK);
 		bool look = clock_now_us() >= next_look_us;
@@ -154,10 +164,17 @@ static void *dispatch(void *unused)
 
 		if (look)
 			next_look_us = clock_now_us() + LOOK_EVERY_US;
+		/* Before it looks at the intake, so that nothing starts unseen. */
+		if (!is_busy)
+			intake_mark(MARK_BUSY, true);
+		is_busy = intake_order == INTAKE_OPEN;
 		for (struct queue *queue = queues; queue < queues + COUNT(queues); queue++) {
 			review_slots(queue, look);
-			started += start_round(queue);
+			started += may_start(queue) ? start_round(queue) : 0;
+			is_busy |= !LIST_EMPTY(&queue->slots);
 		}
+		if (!is_busy)
+			intake_mark(MARK_BUSY, false);
 		if (!started)
 			bell_wait(listener, next_look_us);
 	}

@@ -4,6 +4,7 @@
 #include "core/base/clock.h"
 #include "fcgi/background/bell.h"
 #include "fcgi/episodes/challenge.h"
+#include "fcgi/execution/intake.h"
 
 #define LOOK_EVERY_US (SECOND_US / 2)
 #define WAITER_GROUPS 256
@@ -11,7 +12,7 @@
 /* A waiting request holds one of the worker's threads and no claim, so the scheduler's bounds do not reach it. */
 static atomic_long all_waiters, waiters_by_account[WAITER_GROUPS];
 
-static int await(struct work *work, const char *id, int64_t deadline_us, struct submission *submission,
+static int await(struct work *work, const char *id, int64_t deadline_us, bool insists, struct submission *submission,
 		 struct error *err)
 {
 	int64_t account = work->caller.account.id, most = work->config->max_waiting;
@@ -20,17 +21,19 @@ static int await(struct work *work, const char *id, int64_t deadline_us, struct 
 	bool may_wait = own <= most / 4 && (all <= most / 2 || own == 0);
 	int found;
 
+	intake_awaiting += insists;
 	for (;;) {
 		struct listener listener = bell_listen(work->config, id);
 
 		found = submissions_state(work->store, account, id, &submission->state, err);
 		if (found <= 0 || submission_is_finished(submission) || !may_wait || clock_now_us() >= deadline_us ||
-		    work_is_abandoned(work) || work_service_is_stopping)
+		    work_is_abandoned(work) || work_service_is_stopping || (intake_order == INTAKE_QUIET && !insists))
 			break;
 		bell_wait(listener, min64(deadline_us, clock_now_us() + LOOK_EVERY_US));
 		if (work->waiting)
 			work->waiting(work->context);
 	}
+	intake_awaiting -= insists;
 	all_waiters--;
 	(*own_waiters)--;
 	return found;
@@ -68,7 +71,7 @@ static void explain_loss(struct submission_state *state)
 int submission_find(struct work *work, const char *id, int64_t wait_us, unsigned parts, struct submission *submission)
 {
 	struct error err = {0};
-	int found = await(work, id, clock_now_us() + wait_us, submission, &err);
+	int found = await(work, id, clock_now_us() + wait_us, parts & SUBMISSION_INSIST, submission, &err);
 
 	if (found > 0 && submission->state.status == SUBMISSION_FAILED && !submission->state.denial)
 		explain_loss(&submission->state);

@@ -50,6 +50,7 @@ struct submission {
 enum submission_parts {
 	SUBMISSION_REQUEST = 1,
 	SUBMISSION_REPLY = 2,
+	SUBMISSION_INSIST = 4, /* not a part: the client cannot ask again, so an upgrade does not end its wait */
 };
 
 #define auto_submission __attribute__((cleanup(submission_free)))
@@ -58,7 +59,7 @@ enum submission_parts {
  * or -1 after refusing the work.
  *
  * It first waits up to `wait_us` for it to finish. The wait ends early when the client hangs up, when the service is
- * stopping, and when the account has hundreds of requests waiting already. */
+ * stopping or must be quiet for an upgrade, and when the account has hundreds of requests waiting already. */
 int submission_find(struct work *work, const char *id, int64_t wait_us, unsigned parts, struct submission *submission);
 void submission_free(struct submission *submission);
 

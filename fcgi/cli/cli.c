@@ -8,9 +8,9 @@
 #include <stdio.h>
 
 static const struct command *const command_lists[] = {
-	serve_commands,       work_commands,    doctor_commands, run_commands,    account_commands,
-	key_commands,         dataset_commands, check_commands,  export_commands, eval_commands,
-	environment_commands, runtime_commands, usage_commands,  help_commands,
+	serve_commands,   work_commands,        upgrade_commands, doctor_commands, run_commands,
+	account_commands, key_commands,         dataset_commands, check_commands,  export_commands,
+	eval_commands,    environment_commands, runtime_commands, usage_commands,  help_commands,
 };
 
 const struct cli_flag cli_common_flags[CLI_MAX_FLAGS] = {
@@ -36,9 +36,20 @@ const char *cli_flag(const struct invocation *call, const char *name)
 	return index < 0 ? NULL : call->flag_values[index];
 }
 
+/* Between an installation and the upgrade, this program is newer than the service. */
+static int check_schema(const char *data_dir, struct error *err)
+{
+	if (store_missing_migrations(data_dir, &(struct error){0}) > 0 && instance_is_running(data_dir))
+		return error_set(
+			err, 0,
+			"the running service is an older version, whose database this one would have to migrate. "
+			"Run `proctor upgrade` first");
+	return 0;
+}
+
 struct store *cli_open_store(const struct invocation *call, struct error *err)
 {
-	if (instance_act_as_user(call->config, err) < 0)
+	if (instance_act_as_user(call->config, err) < 0 || check_schema(call->config->instance.state_dir, err) < 0)
 		return NULL;
 
 	struct store *store = store_open(call->config->instance.state_dir, err);

@@ -73,7 +73,7 @@ const struct cli_flag *cli_find_flag(const struct command *command, struct bytes
 extern const struct cli_flag cli_common_flags[CLI_MAX_FLAGS];
 
 /* Each list ends with a NULL name. */
-extern const struct command environment_commands[], help_commands[], work_commands[];
+extern const struct command environment_commands[], help_commands[], work_commands[], upgrade_commands[];
 extern const struct command serve_commands[], doctor_commands[], run_commands[], account_commands[], key_commands[];
 extern const struct command dataset_commands[], check_commands[], export_commands[], eval_commands[],
 	runtime_commands[], usage_commands[];

@@ -3,13 +3,11 @@
 #include "core/job/claim.h"
 #include "datasets/storage/archive.h"
 #include "fcgi/cli/cli.h"
-#include "fcgi/serve/supervisor.h"
+#include "fcgi/serve/anchor.h"
 #include "store/accounts.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 
 #define FIRST_ACCOUNT "admin"
 
@@ -23,7 +21,7 @@ static void ignore_account(const struct account *account, void *context)
 static int add_first_account(const struct supervisor *supervisor, const struct config *config, char key[KEY_TEXT_SIZE],
 			     struct error *err)
 {
-	if (!*config->listen || supervisor->nginx.is_loopback)
+	if (!*config->listen || supervisor->front.nginx.is_loopback)
 		return 0;
 	const struct actor actor = cli_actor();
 	auto_store struct store *store = store_open(config->instance.state_dir, err);
@@ -34,33 +32,14 @@ static int add_first_account(const struct supervisor *supervisor, const struct c
 	return accounts < 0 ? -1 : 0;
 }
 
-/* sd_notify(3), without libsystemd: every library is mapped into the root processes too. */
-static void notify_systemd(const char *state)
-{
-	const char *path = getenv("NOTIFY_SOCKET");
-	struct sockaddr_un address = {.sun_family = AF_UNIX};
-	size_t length = path ? strlen(path) : 0;
-
-	if (!length || length > sizeof address.sun_path)
-		return;
-	auto_close int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-
-	memcpy(address.sun_path, path, length);
-	if (*path == '@')
-		address.sun_path[0] = '\0';
-	if (sendto(fd, state, strlen(state), 0, (struct sockaddr *)&address,
-		   (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length)) < 0)
-		log_line("cannot tell systemd that the service is ready: %s", strerror(errno));
-}
-
 static void print_welcome(const struct supervisor *supervisor, const struct config *config, const char *new_key)
 {
-	const char *address = supervisor->nginx.address, *key = *new_key ? new_key : "KEY";
-	bool keyless = supervisor->nginx.is_loopback && config->allow_local;
+	const char *address = supervisor->front.nginx.address, *key = *new_key ? new_key : "KEY";
+	bool keyless = supervisor->front.nginx.is_loopback && config->allow_local;
 	char header[128] = "", user[128] = "";
 
 	if (!*config->listen) {
-		printf("Proctor is ready for nginx on %s\n", supervisor->fcgi_socket);
+		printf("Proctor is ready for nginx on %s\n", supervisor->front.fcgi_socket);
 		return;
 	}
 	printf("Proctor is ready on http://%s\n\n", address);
@@ -79,8 +58,9 @@ static void print_welcome(const struct supervisor *supervisor, const struct conf
 	       "reward_model.use_reward_loop=False.\n\n");
 }
 
-static int start(struct supervisor *supervisor, const struct invocation *call, struct error *err)
+static int start(struct supervisor *supervisor, void *context, struct error *err)
 {
+	const struct invocation *call = context;
 	/* Migrates, and unpacks a restored backup, before any role opens the database. */
 	struct store *store = store_open(call->config->instance.state_dir, err);
 	struct service_status status = {0};
@@ -103,22 +83,13 @@ static int start(struct supervisor *supervisor, const struct invocation *call, s
 	if (status.ready || *key)
 		print_welcome(supervisor, call->config, key);
 	fflush(stdout);
-	notify_systemd("READY=1");
 	return 0;
 }
 
 static int serve(struct invocation *call, struct error *err)
 {
-	static struct supervisor supervisor;
-
 	log_set_role("serve");
-	int status =
-		supervisor_open(&supervisor, call->config, call->argv, err) < 0 ? -1 : start(&supervisor, call, err);
-
-	if (status == 0)
-		supervisor_run(&supervisor);
-	supervisor_close(&supervisor);
-	return status;
+	return anchor_main(call->config, call->argv, start, call, err);
 }
 
 const struct command serve_commands[] = {

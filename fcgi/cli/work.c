@@ -1,11 +1,11 @@
 #include "core/base/log.h"
 #include "core/job/claim.h"
 #include "fcgi/cli/cli.h"
-#include "fcgi/serve/supervisor.h"
+#include "fcgi/serve/anchor.h"
 
 #include <stdio.h>
 
-static int start(struct supervisor *supervisor, const struct config *config, struct error *err)
+static int start(struct supervisor *supervisor, void *config, struct error *err)
 {
 	struct service_status status = {0};
 
@@ -17,7 +17,6 @@ static int start(struct supervisor *supervisor, const struct config *config, str
 
 static int work(struct invocation *call, struct error *err)
 {
-	static struct supervisor supervisor;
 	struct config *config = call->config;
 	const char *url = cli_flag(call, "nats");
 
@@ -25,12 +24,7 @@ static int work(struct invocation *call, struct error *err)
 	if (url && (size_t)snprintf(config->nats_url, sizeof config->nats_url, "%s", url) >= sizeof config->nats_url)
 		return error_set(err, 0, "--nats: the URL is too long");
 	config->instance.part = PART_NODE;
-	int status = supervisor_open(&supervisor, config, call->argv, err) < 0 ? -1 : start(&supervisor, config, err);
-
-	if (status == 0)
-		supervisor_run(&supervisor);
-	supervisor_close(&supervisor);
-	return status;
+	return anchor_main(config, call->argv, start, config, err);
 }
 
 const struct command work_commands[] = {

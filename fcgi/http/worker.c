@@ -3,8 +3,10 @@
 #include "core/base/clock.h"
 #include "core/base/io.h"
 #include "core/base/log.h"
+#include "core/base/message.h"
 #include "core/base/scope.h"
 #include "fcgi/execution/execution.h"
+#include "fcgi/execution/intake.h"
 #include "fcgi/http/dispatch.h"
 #include "fcgi/http/threads.h"
 #include "fcgi/metrics/counters.h"
@@ -21,14 +23,17 @@
 /* Threads that have served a request wait so long for another, since starting one costs a tenth of a request. */
 #define MOST_IDLE_THREADS 32
 #define IDLE_SECONDS 1
+/* How soon a thread that waits for a connection or a request notices that the intake has closed. */
+#define NOTICE_MS 200
 #define KEPT_HEAP_BYTES (2 << 20)
 
 static struct {
 	const struct config *config;
 	const struct router *router;
 	struct store *store;
-	int listen_fd;
+	int listen_fd, passed[2];
 	atomic_long active, idle; /* threads that serve a request, and those that wait for a connection */
+	atomic_long threads;      /* all that may hold a connection */
 } worker;
 
 static int limit_waits(int fd, time_t seconds)
@@ -69,7 +74,7 @@ static int finish(FCGX_Request *fcgi)
 
 static void *accept_requests(void *unused);
 
-static bool start_thread(void)
+static bool start_thread(void *(*run)(void *), void *argument)
 {
 	pthread_attr_t small;
 	pthread_t thread;
@@ -77,19 +82,58 @@ static bool start_thread(void)
 	pthread_attr_init(&small);
 	pthread_attr_setstacksize(&small, STACK_BYTES);
 	pthread_attr_setdetachstate(&small, PTHREAD_CREATE_DETACHED);
-	worker.idle++;
-	bool started = pthread_create(&thread, &small, accept_requests, NULL) == 0;
+	worker.threads++;
+	bool started = pthread_create(&thread, &small, run, argument) == 0;
 
-	worker.idle -= !started;
+	worker.threads -= !started;
 	pthread_attr_destroy(&small);
 	return started;
+}
+
+static bool start_accepting(void)
+{
+	worker.idle++;
+	bool started = start_thread(accept_requests, NULL);
+
+	worker.idle -= !started;
+	return started;
+}
+
+static bool has_room(void)
+{
+	return worker.active < threads_most(worker.config);
 }
 
 /* Threads and memory that have run out come back as requests end. */
 static void keep_accepting(void)
 {
-	while (!worker.idle && worker.active < threads_most(worker.config) && !start_thread())
+	while (!worker.idle && intake_order != INTAKE_LEAVING && has_room() && !start_accepting())
 		clock_sleep_us(10 * MS_US);
+}
+
+/* Returns true once the connection has something to read, and is counted as active. While the intake is not open it is
+ * passed on instead: nginx may send a request on it at any moment, so closing it could fail one. */
+static bool await_request(int *fd)
+{
+	struct fds fds = FDS_NONE;
+
+	for (fds.at[0] = *fd;;) {
+		bool is_readable = intake_order == INTAKE_OPEN && io_wait(*fd, POLLIN, NOTICE_MS);
+
+		/* Counted first, so that whoever closes the intake and then finds none active is right. */
+		worker.active += is_readable;
+		if (intake_order == INTAKE_OPEN) {
+			if (is_readable)
+				return true;
+			continue;
+		}
+		worker.active -= is_readable;
+		if (message_send(worker.passed[1], "", 1, &fds) == 0)
+			break;
+		clock_sleep_us(10 * MS_US);
+	}
+	close_fd(fd);
+	return false;
 }
 
 /* Returns as finish() does. */
@@ -98,7 +142,6 @@ static int serve(struct request *request)
 	request->router = worker.router;
 	request->work.config = worker.config;
 	request->work.store = worker.store;
-	worker.active++;
 	request->draining = work_service_is_stopping;
 	request_serve(request);
 	int fd = finish(&request->fcgi);
@@ -112,22 +155,56 @@ static int serve(struct request *request)
 	return fd;
 }
 
+/* Takes the connection, and closes it on failure. */
+static bool accept_request(struct request *request, int fd)
+{
+	if (!request || FCGX_InitRequest(&request->fcgi, -1, 0) != 0) {
+		close(fd);
+		return false;
+	}
+	/* The library then reads from this connection. It closes one that has ended, and has no listener. */
+	request->fcgi.ipcFd = fd;
+	request->fcgi.keepConnection = 1;
+	return FCGX_Accept_r(&request->fcgi) == 0;
+}
+
 /* Serves requests until nginx closes the connection, which it does when that has been idle for a second. */
 static void serve_connection(int fd)
 {
 	claim_keep_connection(true);
-	while (fd >= 0) {
+	while (fd >= 0 && await_request(&fd)) {
 		auto_free struct request *request = calloc(1, sizeof *request);
 
-		if (!request || FCGX_InitRequest(&request->fcgi, -1, 0) != 0)
-			break;
-		/* The library then reads from this connection. It closes one that has ended, and has no listener. */
-		request->fcgi.ipcFd = take_fd(&fd);
-		request->fcgi.keepConnection = 1;
-		if (FCGX_Accept_r(&request->fcgi) == 0)
+		if (accept_request(request, take_fd(&fd)))
 			fd = serve(request);
+		else
+			worker.active--;
 	}
-	close_fd(&fd);
+}
+
+static void *serve_passed(void *fd)
+{
+	serve_connection((int)(intptr_t)fd);
+	claim_keep_connection(false);
+	worker.threads--;
+	return NULL;
+}
+
+static void *take_passed(void *unused)
+{
+	while (intake_order != INTAKE_LEAVING) {
+		struct fds fds = FDS_NONE;
+
+		if (intake_order != INTAKE_OPEN || !has_room())
+			clock_sleep_us(2 * MS_US);
+		else if (io_wait(worker.passed[0], POLLIN, NOTICE_MS) && intake_order == INTAKE_OPEN)
+			message_receive(worker.passed[0], &(char){0}, 1, &fds, NULL);
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr): a thread's argument is a pointer */
+		while (fds.at[0] >= 0 && !start_thread(serve_passed, (void *)(intptr_t)fds.at[0]))
+			clock_sleep_us(10 * MS_US);
+	}
+	worker.threads--;
+	return unused;
 }
 
 /* Serves the next connection, if one comes in time. Returns whether this thread is to wait for another. */
@@ -147,7 +224,7 @@ static bool take_connection(void)
 		if (code != EAGAIN)
 			clock_sleep_us(10 * MS_US);
 	}
-	if (worker.idle >= MOST_IDLE_THREADS)
+	if (worker.idle >= MOST_IDLE_THREADS || intake_order == INTAKE_LEAVING)
 		return false;
 	worker.idle++;
 	return true;
@@ -158,10 +235,25 @@ static void *accept_requests(void *unused)
 	while (take_connection())
 		;
 	claim_keep_connection(false);
+	worker.threads--;
 	return unused;
 }
 
-int worker_main(const struct config *config, const struct router *router, int listen_fd)
+/* Until SIGTERM, or until it has left and holds no connection. */
+static void obey_intake(void)
+{
+	while (!intake_listen(SIGTERM, intake_order == INTAKE_OPEN ? 3600 * SECOND_US : 2 * MS_US) &&
+	       (intake_order != INTAKE_LEAVING || worker.threads)) {
+		bool is_open = intake_order == INTAKE_OPEN, is_busy = is_open || worker.active;
+
+		intake_mark(MARK_AWAITS, intake_order == INTAKE_QUIET && is_busy && intake_awaiting);
+		intake_mark(MARK_SERVES, is_busy);
+		intake_mark(MARK_BUSY, is_busy);
+		intake_mark(MARK_OPEN, is_open);
+	}
+}
+
+int worker_main(const struct config *config, const struct router *router, int listen_fd, const int passed[2])
 {
 	size_t routes = 0;
 	struct error err;
@@ -174,6 +266,10 @@ int worker_main(const struct config *config, const struct router *router, int li
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGTERM);
 	sigprocmask(SIG_BLOCK, &stop, NULL);
+	if (intake_open(config, true, &err) < 0) {
+		log_line("%s", err.text);
+		return 1;
+	}
 	while (route_at(router, routes))
 		routes++;
 	if (counters_open(config, routes, &err) < 0)
@@ -181,13 +277,15 @@ int worker_main(const struct config *config, const struct router *router, int li
 	worker.config = config;
 	worker.router = router;
 	worker.listen_fd = listen_fd;
+	memcpy(worker.passed, passed, sizeof worker.passed);
 	worker.store = store_open(config->instance.state_dir, &err);
-	if (!worker.store || FCGX_Init() != 0 || limit_waits(listen_fd, IDLE_SECONDS) < 0 || !start_thread()) {
+	if (!worker.store || FCGX_Init() != 0 || limit_waits(listen_fd, IDLE_SECONDS) < 0 || !start_accepting() ||
+	    !start_thread(take_passed, NULL)) {
 		log_line("%s", worker.store ? "cannot start accepting" : err.text);
 		return 1;
 	}
-	while (sigwaitinfo(&stop, NULL) < 0)
-		;
+	intake_mark(MARK_WORKER_UP, true);
+	obey_intake();
 	work_service_is_stopping = true;
 	while (worker.active)
 		clock_sleep_us(10 * MS_US);

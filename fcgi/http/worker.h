@@ -4,5 +4,7 @@
 
 #include "fcgi/http/request.h"
 
-/* Serves until SIGTERM, and then until the requests in progress have been answered. */
-int worker_main(const struct config *config, const struct router *router, int listen_fd);
+/* Serves until SIGTERM, and then until the requests in progress have been answered. While the intake is not open, it
+ * puts every connection into the queue `passed`, from which any worker of any generation whose intake is open takes it.
+ */
+int worker_main(const struct config *config, const struct router *router, int listen_fd, const int passed[2]);

@@ -24,19 +24,18 @@ static int add_crew(struct engine *engine, const struct config *config, struct e
 	return crew->listen_fd < 0 ? error_set(err, errno, "listen on %.200s", path) : 0;
 }
 
-/* So that a mistake stops the command, and is not found by a role again at each of its restarts. */
-static int check_broker_settings(const struct config *config, struct error *err)
+int engine_check(const struct config *config, struct error *err)
 {
 	auto_access struct access access = {0};
 
+	if (config->instance.part == PART_WHOLE)
+		return 0;
 	return access_load(&access, config, err) < 0 ? -1 : fleet_load(err);
 }
 
-int engine_open(struct engine *engine, struct config *config, bool is_throwaway, char **argv, struct error *err)
+int engine_add_crews(struct engine *engine, struct config *config, struct error *err)
 {
-	*engine = (struct engine){0};
-	if ((config->instance.part != PART_WHOLE && check_broker_settings(config, err) < 0) ||
-	    instance_open(&engine->instance, config, is_throwaway, argv, err) < 0 || add_crew(engine, config, err) < 0)
+	if (add_crew(engine, config, err) < 0)
 		return -1;
 	if (config->instance.part != PART_GATEWAY || !config->gateway_runs_jobs)
 		return 0;
@@ -49,7 +48,7 @@ int engine_open(struct engine *engine, struct config *config, bool is_throwaway,
 
 static bool start_member(struct crew *crew, enum role role, int first_fd, int second_fd)
 {
-	return (crew->pids[role] = (pid_t)max64(0, role_start(role, crew->config_fd, first_fd, second_fd)));
+	return (crew->pids[role] = role_start(role, (int[]){crew->config_fd, first_fd, second_fd}, 3));
 }
 
 int crew_start(struct crew *crew, struct error *err)
@@ -77,20 +76,13 @@ bool crew_has_ended(const struct crew *crew)
 	return !pids[ROLE_SPAWNER] && !pids[ROLE_SCHEDULER] && !pids[ROLE_RELAY] && !pids[ROLE_NODE];
 }
 
-static void end_child(pid_t *child)
-{
-	if (*child && kill(*child, SIGKILL) == 0)
-		waitpid(*child, NULL, 0);
-	*child = 0;
-}
-
 void engine_stop(struct engine *engine)
 {
 	for (struct crew *crew = engine->crews; crew < engine->crews + engine->crew_count; crew++) {
 		close_fd(&crew->listen_fd);
-		end_child(&crew->pids[ROLE_SCHEDULER]);
+		role_end(&crew->pids[ROLE_SCHEDULER]);
 		for (size_t i = COUNT(crew->pids); i-- > 0;)
-			end_child(&crew->pids[i]);
+			role_end(&crew->pids[i]);
 	}
 }
 
@@ -144,7 +136,9 @@ int engine_start_alone(struct engine *engine, struct config *config, char **argv
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	/* A restart in a scope would lose what is buffered. */
 	fflush(NULL);
-	if (engine_open(engine, config, true, argv, err) < 0 || crew_start(engine->crews, err) < 0)
+	*engine = (struct engine){0};
+	if (instance_open(&engine->instance, config, true, argv, err) < 0 ||
+	    engine_add_crews(engine, config, err) < 0 || crew_start(engine->crews, err) < 0)
 		return -1;
 	pid_t command = fork();
 

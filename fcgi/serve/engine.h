@@ -23,8 +23,11 @@ struct engine {
 	size_t crew_count;
 };
 
-/* Opens the instance, but starts nothing. config->instance.part says which crews there are. */
-int engine_open(struct engine *engine, struct config *config, bool is_throwaway, char **argv, struct error *err);
+/* A fleet's settings, so that a mistake stops the command, and is not found by a role again at each of its restarts. */
+int engine_check(const struct config *config, struct error *err);
+
+/* Starts nothing. config->instance.part says which crews there are. */
+int engine_add_crews(struct engine *engine, struct config *config, struct error *err);
 
 int crew_start(struct crew *crew, struct error *err);
 

@@ -7,6 +7,7 @@
 #include "datasets/storage/collect.h"
 #include "datasets/storage/environments.h"
 #include "fcgi/background/dispatcher.h"
+#include "fcgi/execution/intake.h"
 #include "fcgi/execution/settle.h"
 #include "fcgi/metrics/counters.h"
 #include "fcgi/routes/routes.h"
@@ -60,7 +61,8 @@ static int reconcile(const struct config *config, struct store *store, struct er
 	if (ended < 0 || attempt_recover_lost(store, err) < 0 || turn_recover_lost(store, err) < 0 ||
 	    callback_recover_lost(store, err) < 0)
 		return -1;
-	return settle_all(config, store, err);
+	/* This scheduler knows nothing of the sandboxes that the previous generation still has. */
+	return intake_is_marked(MARK_PREDECESSOR) ? 0 : settle_all(config, store, err);
 }
 
 typedef int removal(struct store *store, int64_t bound, struct error *err);
@@ -83,10 +85,28 @@ static int expire(struct store *store, removal *batch, int64_t keep_seconds, str
 	return keep_seconds ? remove_in_batches(store, batch, before_us, err) : 0;
 }
 
+static int do_chores(const struct config *config, struct store *store, struct error *err)
+{
+	bool failed = reconcile(config, store, err) < 0;
+
+	failed |= expire(store, retention_expire_texts, config->keep_output_seconds, err) < 0 ||
+		  expire(store, retention_expire_executions, config->keep_executions_seconds, err) < 0;
+	failed |= expire(store, retention_expire_submissions, config->keep_output_seconds, err) < 0 ||
+		  remove_in_batches(store, retention_trim_submissions, config->account_results_mb * MIB, err) < 0;
+	failed |= expire(store, kept_expire, config->keep_output_seconds, err) < 0 ||
+		  remove_in_batches(store, kept_trim, config->account_kept_mb * MIB, err) < 0;
+	failed |= expire(store, draft_expire, config->keep_draft_seconds, err) < 0 ||
+		  collect_unused(config, store, SECOND_US, err) < 0;
+	failed |= environments_collect(config, store, err) < 0;
+	failed |= expire(store, spans_advance, STALE_SPAN_SECONDS, err) < 0;
+	return failed ? -1 : 0;
+}
+
 int housekeeper_main(const struct config *config)
 {
 	struct error err;
-	auto_store struct store *store = store_open(config->instance.state_dir, &err);
+	auto_store struct store *store =
+		intake_open(config, true, &err) < 0 ? NULL : store_open(config->instance.state_dir, &err);
 
 	/* As in a worker, so that memory goes back after a burst. */
 	mallopt(M_ARENA_MAX, 2);
@@ -103,20 +123,10 @@ int housekeeper_main(const struct config *config)
 	if (environments_sweep(config, store, &err) < 0)
 		log_line("%s", err.text);
 	prepare_in_background(config);
-	for (bool failing = false;; clock_sleep_us(SECOND_US / 2)) {
-		bool failed = reconcile(config, store, &err) < 0;
-
-		failed |= expire(store, retention_expire_texts, config->keep_output_seconds, &err) < 0 ||
-			  expire(store, retention_expire_executions, config->keep_executions_seconds, &err) < 0;
-		failed |= expire(store, retention_expire_submissions, config->keep_output_seconds, &err) < 0 ||
-			  remove_in_batches(store, retention_trim_submissions, config->account_results_mb * MIB, &err) <
-				  0;
-		failed |= expire(store, kept_expire, config->keep_output_seconds, &err) < 0 ||
-			  remove_in_batches(store, kept_trim, config->account_kept_mb * MIB, &err) < 0;
-		failed |= expire(store, draft_expire, config->keep_draft_seconds, &err) < 0 ||
-			  collect_unused(config, store, SECOND_US, &err) < 0;
-		failed |= environments_collect(config, store, &err) < 0;
-		failed |= expire(store, spans_advance, STALE_SPAN_SECONDS, &err) < 0;
+	intake_mark(MARK_HOUSEKEEPER_UP, true);
+	for (bool failing = false;; intake_listen(0, SECOND_US / 2)) {
+		intake_mark(MARK_OPEN, intake_order == INTAKE_OPEN);
+		bool failed = intake_order == INTAKE_OPEN && do_chores(config, store, &err) < 0;
 
 		if (failed && !failing)
 			log_line("%s", err.text);

@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 #include "core/base/io.h"
 #include "core/base/log.h"
+#include "core/base/message.h"
 #include "core/base/scope.h"
 #include "core/cgroup/tree.h"
 #include "core/config/folders.h"
@@ -232,6 +233,7 @@ static void remove_scratch_state(struct instance *instance)
 static int isolate(struct instance *instance, const struct error *cgroup_failure, struct error *problem)
 {
 	struct config *config = instance->config;
+	struct error err;
 
 	if (mount_run_dir(config, problem) < 0 || claim_uids(instance, problem) < 0)
 		return -1;
@@ -240,6 +242,9 @@ static int isolate(struct instance *instance, const struct error *cgroup_failure
 				 "cgroups: %.200s. Start it in a writable cgroup of its own (systemd-run --scope -p "
 				 "Delegate=yes); in a container, see docs/install.md",
 				 cgroup_failure->text);
+	/* What a killed service left under other uids. The spawner sees to those of its own. */
+	if (tree_sweep(config, GROUPS_OF_OTHERS, &err) < 0)
+		log_line("cleanup failed: %s", err.text);
 	return 0;
 }
 
@@ -331,11 +336,64 @@ int instance_open(struct instance *instance, struct config *config, bool is_thro
 	return 0;
 }
 
+struct instance instance_part_of(struct instance *whole)
+{
+	close_fd(&whole->lock_fd);
+	return (struct instance){whole->config, -1, take_fd(&whole->uids_fd), .is_part = true};
+}
+
+int instance_join(struct instance *instance, struct config *config, int lock_fd, struct error *err)
+{
+	if (privileges_check(err) < 0 || choose_user(config, err) < 0)
+		return -1;
+	auto_close int fd = open_data_dir(config, config->instance.state_dir, err);
+	struct instance joined = {config, -1, -1, .is_part = true};
+	struct stat named, held;
+
+	if (fd < 0)
+		return -1;
+	if (fstat(fd, &named) < 0 || fstat(lock_fd, &held) < 0 || named.st_dev != held.st_dev ||
+	    named.st_ino != held.st_ino || named.st_uid != config->instance.uid)
+		return error_set(err, 0, "%.200s has been replaced or has another owner, which needs a restart",
+				 config->instance.state_dir);
+	name_instance(config, config->instance.state_dir);
+	if (tree_find(config, err) < 0 || mount_run_dir(config, err) < 0 || claim_uids(&joined, err) < 0)
+		return -1;
+	config_fit_memory(config, tree_memory_bytes(config));
+	*instance = joined;
+	return 0;
+}
+
+const char *instance_control_path(const struct config *config, char path[INSTANCE_CONTROL_SIZE])
+{
+	snprintf(path, INSTANCE_CONTROL_SIZE, HOST_RUN_DIR "/upgrade-%s.sock", config->instance.id);
+	return path;
+}
+
+int instance_connect(struct config *config)
+{
+	char real[PATH_MAX], data_dir[PATH_MAX + 8], path[INSTANCE_CONTROL_SIZE];
+
+	if (!realpath(config->state_dir, real))
+		return -1;
+	snprintf(data_dir, sizeof data_dir, "%s/data", real);
+	name_instance(config, data_dir);
+	return message_connect(instance_control_path(config, path));
+}
+
+bool instance_is_running(const char *data_dir)
+{
+	auto_close int fd = open(data_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+}
+
 void instance_close(struct instance *instance)
 {
 	struct error err;
 
-	if (tree_remove(instance->config, &err) < 0)
+	if ((instance->is_part ? tree_sweep(instance->config, GROUPS_OF_OURS, &err)
+			       : tree_remove(instance->config, &err)) < 0)
 		log_line("cleanup failed: %s", err.text);
 	if (instance->owns_temporary_dir)
 		io_remove_tree(instance->config->instance.run_dir);

@@ -15,11 +15,13 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 enum {
 	CONFIG_FD = 3,
 	FIRST_FD,
 	SECOND_FD,
+	THIRD_FD,
 };
 
 static const char *const names[] = {
@@ -36,7 +38,7 @@ const char *role_name(enum role role)
 
 int role_enter(const int *fds, size_t count)
 {
-	int moved[3], keep[3], null_fd = open("/dev/null", O_RDONLY);
+	int moved[4], keep[4], null_fd = open("/dev/null", O_RDONLY);
 	struct rlimit files;
 	sigset_t none;
 
@@ -74,20 +76,28 @@ int role_drop_privileges(const struct config *config, int death_signal)
 	return getppid() == parent ? 0 : -1;
 }
 
-pid_t role_start(enum role role, int config_fd, int first_fd, int second_fd)
+pid_t role_start(enum role role, const int *fds, size_t count)
 {
 	pid_t child = fork();
 
 	if (child != 0)
-		return child;
-	if (role_enter((int[]){config_fd, first_fd, second_fd}, 3) == 0) {
+		return (pid_t)max64(0, child);
+	if (role_enter(fds, count) == 0) {
 		/* Sandboxes start as copies of the spawner, so it should hold nothing of the operator's. */
 		if (role == ROLE_SPAWNER)
 			clearenv();
+		/* Even when an installation has replaced the file, this is the program that the supervisor runs. */
 		execl("/proc/self/exe", "proctor", ROLE_COMMAND, names[role], NULL);
 	}
 	log_line("cannot start the %s: %s", names[role], strerror(errno));
 	_exit(1);
+}
+
+void role_end(pid_t *child)
+{
+	if (*child && kill(*child, SIGKILL) == 0)
+		waitpid(*child, NULL, 0);
+	*child = 0;
 }
 
 int role_main(const char *name)
@@ -125,6 +135,7 @@ int role_main(const char *name)
 		_exit(fleet_main(config, &access, is_relay, FIRST_FD));
 	if (strcmp(name, names[ROLE_SCHEDULER]) == 0)
 		return scheduler_main(config, FIRST_FD, SECOND_FD);
-	return strcmp(name, names[ROLE_WORKER]) == 0 ? worker_main(config, &routes, FIRST_FD)
-						     : housekeeper_main(config);
+	return strcmp(name, names[ROLE_WORKER]) == 0
+		       ? worker_main(config, &routes, FIRST_FD, (int[]){SECOND_FD, THIRD_FD})
+		       : housekeeper_main(config);
 }

@@ -17,8 +17,11 @@ enum role {
 
 const char *role_name(enum role role);
 
-/* Returns the child's pid, or -1. It gets the sealed configuration and two descriptors, which may be -1. */
-pid_t role_start(enum role role, int config_fd, int first_fd, int second_fd);
+/* Returns the child's pid, or 0. `fds` are the sealed configuration and up to three more, which may be -1. */
+pid_t role_start(enum role role, const int *fds, size_t count);
+
+/* Kills and reaps it, unless *child is 0, as it is afterwards. */
+void role_end(pid_t *child);
 
 /* In a new child: a session of its own, no blocked signals, and `fds` at 3 and up. */
 int role_enter(const int *fds, size_t count);

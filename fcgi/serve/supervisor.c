@@ -1,131 +1,57 @@
 #include "fcgi/serve/supervisor.h"
 
 #include "core/base/clock.h"
-#include "core/base/io.h"
 #include "core/base/log.h"
-#include "core/base/message.h"
 #include "core/base/scope.h"
+#include "core/config/roster.h"
+#include "core/job/session.h"
+#include "fcgi/serve/family.h"
+#include "store/store.h"
 
-#include <fcntl.h>
-#include <grp.h>
-#include <signal.h>
-#include <stdio.h>
+#include <poll.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
 
-#define RESTART_PAUSE_US (250 * MS_US)
-#define LAST_WORDS_US (3 * SECOND_US)
+/* While new work waits for this process to notice something. */
+#define EAGER_MS 2
+/* A request that has begun may be about to call a session, and takes less than this to get that far. */
+#define JOINING_US (2 * SECOND_US)
+#define SESSIONS_LEAVE_US (60 * SECOND_US)
+/* New work waits for a gateway's, and a node of an earlier version does not give its sessions up. */
+#define GATEWAY_SESSIONS_LEAVE_US (5 * SECOND_US)
 
-static sigset_t watched_signals(void)
+int supervisor_open(struct supervisor *supervisor, struct error *err)
 {
-	sigset_t set;
+	struct config *config = supervisor->engine.instance.config;
 
-	sigemptyset(&set);
-	sigaddset(&set, SIGCHLD);
-	sigaddset(&set, SIGTERM);
-	sigaddset(&set, SIGINT);
-	sigaddset(&set, SIGHUP);
-	return set;
-}
-
-static bool is_in_use(const char *path)
-{
-	auto_close int fd = message_connect(path);
-
-	/* A listener of another type is still a listener. */
-	return fd >= 0 || errno == EPROTOTYPE;
-}
-
-static int listen_for_nginx(struct supervisor *supervisor, const struct config *config, struct error *err)
-{
-	bool is_private = *config->listen && !*config->socket;
-	char *path = supervisor->fcgi_socket;
-	struct stat st;
-
-	if (is_private)
-		config_run_path(config, "fcgi.sock", path);
-	else
-		snprintf(path, sizeof supervisor->fcgi_socket, "%s",
-			 *config->socket ? config->socket : HOST_RUN_DIR "/fcgi.sock");
-	const struct group *group = is_private || geteuid() != 0 ? NULL : getgrnam(config->socket_group);
-
-	if (!is_private && geteuid() == 0 && !group)
-		return error_set(err, 0, "socket_group = %s: no such group; name the one that nginx runs in",
-				 config->socket_group);
-	if (is_in_use(path))
-		return error_set(err, 0, "another service is listening on %.200s; set `socket`", path);
-	if (lstat(path, &st) == 0 && S_ISSOCK(st.st_mode))
-		unlink(path);
-	if (io_make_parents(AT_FDCWD, path, 0755) < 0 ||
-	    (supervisor->fcgi_fd = message_listen(path, SOCK_STREAM, 0660)) < 0 ||
-	    lchown(path, config->instance.uid, group ? group->gr_gid : config->instance.gid) < 0)
-		return error_set(err, errno, "listen on %.200s", path);
-	return 0;
-}
-
-int supervisor_open(struct supervisor *supervisor, struct config *config, char **argv, struct error *err)
-{
-	bool is_node = config->instance.part == PART_NODE;
-	sigset_t signals = watched_signals();
-
-	*supervisor = (struct supervisor){.fcgi_fd = -1, .nginx.listen_fd = -1};
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	signal(SIGPIPE, SIG_IGN);
-	/* So that every descendant can be waited for at the end. */
-	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	if (!is_node && *config->nats_url)
-		config->instance.part = PART_GATEWAY;
-	if (engine_open(&supervisor->engine, config, false, argv, err) < 0)
+	prctl(PR_SET_NAME, "proctor-supervisor");
+	/* Its own session, so that Ctrl-C reaches it only through the anchor. */
+	setsid();
+	if ((supervisor->signal_fd = family_open(err)) < 0 || engine_add_crews(&supervisor->engine, config, err) < 0 ||
+	    family_lower(config, err) < 0 || intake_open(config, false, err) < 0)
 		return -1;
-	if (!is_node && (listen_for_nginx(supervisor, config, err) < 0 ||
-			 (*config->listen && nginx_listen(&supervisor->nginx, config, err) < 0)))
-		return -1;
-	uid_t uid = config->instance.uid;
-
-	if (geteuid() == 0 && (setgroups(0, NULL) < 0 ||
-			       setresgid(config->instance.gid, config->instance.gid, config->instance.gid) < 0 ||
-			       setresuid(uid, uid, 0) < 0))
-		return error_set(err, errno, "become uid %u", uid);
-	if (is_node)
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (config->instance.part == PART_NODE)
 		return 0;
 	while ((int64_t)supervisor->child_count < config->workers)
 		supervisor->children[supervisor->child_count++].role = ROLE_WORKER;
 	supervisor->children[supervisor->child_count++].role = ROLE_HOUSEKEEPER;
-	if (!*config->listen)
-		return 0;
-	supervisor->children[supervisor->child_count++].role = ROLE_NGINX;
-	return nginx_configure(&supervisor->nginx, config, supervisor->fcgi_socket, err);
-}
-
-static bool is_due(int64_t *started_us)
-{
-	if (*started_us && clock_now_us() - *started_us < RESTART_PAUSE_US)
-		return false;
-	*started_us = clock_now_us();
-	return true;
+	return 0;
 }
 
 void supervisor_start_roles(struct supervisor *supervisor)
 {
 	struct engine *engine = &supervisor->engine;
+	const struct front *front = &supervisor->front;
+	int fds[] = {engine->crews[0].config_fd, front->fcgi_fd, front->passed[0], front->passed[1]};
 	struct error err;
 
 	for (struct crew *crew = engine->crews; crew < engine->crews + engine->crew_count; crew++)
-		if (crew_has_ended(crew) && is_due(&crew->started_us) && crew_start(crew, &err) < 0)
+		if (crew_has_ended(crew) && family_is_due(&crew->started_us) && crew_start(crew, &err) < 0)
 			log_line("%s", err.text);
-	for (struct child *child = supervisor->children; child < supervisor->children + supervisor->child_count;
-	     child++) {
-		if (child->pid || !is_due(&child->started_us))
-			continue;
-		if (child->role == ROLE_NGINX)
-			child->pid = nginx_start(&supervisor->nginx, engine->instance.config);
-		else
-			child->pid = role_start(child->role, engine->crews[0].config_fd,
-						child->role == ROLE_WORKER ? supervisor->fcgi_fd : -1, -1);
-		child->pid = (pid_t)max64(0, child->pid);
-	}
+	for (struct child *child = supervisor->children;
+	     supervisor->order == INTAKE_OPEN && child < supervisor->children + supervisor->child_count; child++)
+		if (!child->pid && family_is_due(&child->started_us))
+			child->pid = role_start(child->role, fds, child->role == ROLE_WORKER ? COUNT(fds) : 1);
 }
 
 static void forget(pid_t *pid, enum role role, const siginfo_t *death, bool expected)
@@ -133,30 +59,110 @@ static void forget(pid_t *pid, enum role role, const siginfo_t *death, bool expe
 	if (*pid != death->si_pid)
 		return;
 	*pid = 0;
-	/* nginx's workers outlive a killed master. It is not reaped yet, so its group's number is still its own. */
-	if (role == ROLE_NGINX)
-		kill(-death->si_pid, SIGKILL);
-	if (!expected && (death->si_code != CLD_EXITED || death->si_status))
-		log_line("the %s %s %d; restarting it", role_name(role),
-			 death->si_code == CLD_EXITED ? "exited with" : "was killed by signal", death->si_status);
+	if (!expected)
+		family_log_restart(role, death);
 }
 
-/* Waits a moment for a signal and reaps. Returns whether we were asked to stop. */
-static bool wait_for_news(struct supervisor *supervisor, bool stopping)
+static void bury(void *context, const siginfo_t *death)
 {
-	sigset_t signals = watched_signals();
-	int received = sigtimedwait(&signals, NULL, &(struct timespec){.tv_nsec = RESTART_PAUSE_US * 1000});
+	struct supervisor *supervisor = context;
 
-	for (siginfo_t death = {0}; waitid(P_ALL, 0, &death, WEXITED | WNOHANG | WNOWAIT) == 0 && death.si_pid;
-	     death.si_pid = 0) {
-		for (size_t i = 0; i < supervisor->engine.crew_count; i++)
-			for (enum role role = ROLE_SPAWNER; role <= ROLE_NODE; role++)
-				forget(&supervisor->engine.crews[i].pids[role], role, &death, stopping);
-		for (size_t i = 0; i < supervisor->child_count; i++)
-			forget(&supervisor->children[i].pid, supervisor->children[i].role, &death, stopping);
-		waitpid(death.si_pid, NULL, 0);
+	for (size_t i = 0; i < supervisor->engine.crew_count; i++)
+		for (enum role role = ROLE_SPAWNER; role <= ROLE_NODE; role++)
+			forget(&supervisor->engine.crews[i].pids[role], role, death, supervisor->stops);
+	for (size_t i = 0; i < supervisor->child_count; i++)
+		forget(&supervisor->children[i].pid, supervisor->children[i].role, death, supervisor->stops);
+}
+
+static void give_order(struct supervisor *supervisor, enum intake_order order)
+{
+	supervisor->order = order;
+	supervisor->hold.serial = 0;
+	for (size_t i = 0; i < supervisor->child_count; i++)
+		if (supervisor->children[i].pid)
+			sigqueue(supervisor->children[i].pid, INTAKE_SIGNAL, (union sigval){.sival_int = (int)order});
+}
+
+static int resume(struct supervisor *supervisor, struct error *err)
+{
+	const struct config *config = supervisor->engine.instance.config;
+
+	if (supervisor->order == INTAKE_QUIET && supervisor->child_count &&
+	    store_missing_migrations(config->instance.state_dir, err) < 0)
+		return -1;
+	give_order(supervisor, INTAKE_OPEN);
+	return 0;
+}
+
+static void take_note(struct supervisor *supervisor)
+{
+	const struct config *config = supervisor->engine.instance.config;
+	auto_fds struct fds fds = FDS_NONE;
+	struct note note;
+	struct error err;
+	int status = 0;
+
+	/* The service is over when its main process is. */
+	if (!note_receive(supervisor->anchor_fd, &note, &fds))
+		_exit(1);
+	switch (note.kind) {
+	case NOTE_HOLD:
+		give_order(supervisor, note.numbers[0] ? INTAKE_QUIET : INTAKE_HELD);
+		supervisor->hold = note;
+		return;
+	case NOTE_RESUME:
+		status = resume(supervisor, &err);
+		break;
+	case NOTE_HAND_OVER:
+		status = session_hand_over(config, fds.at[0], &err);
+		break;
+	case NOTE_RETIRE:
+		give_order(supervisor, INTAKE_LEAVING);
+		supervisor->sessions_leave_us = clock_now_us() + JOINING_US;
+		break;
+	case NOTE_ALONE:
+		intake_mark(MARK_PREDECESSOR, false);
+		break;
+	default:
+		status = error_set(&err, 0, "the running version does not know what was asked of it");
 	}
-	return received > 0 && received != SIGCHLD;
+	note_answer(supervisor->anchor_fd, &note, status, status < 0 ? &err : NULL);
+}
+
+static void answer_once_held(struct supervisor *supervisor)
+{
+	struct roster roster;
+
+	if (!supervisor->hold.serial || intake_is_marked(MARK_OPEN) ||
+	    (supervisor->order == INTAKE_QUIET && intake_is_marked(MARK_BUSY)))
+		return;
+	roster_read(supervisor->engine.instance.config, &roster);
+	note_answer(supervisor->anchor_fd, &supervisor->hold, roster.nodes, NULL);
+	supervisor->hold.serial = 0;
+}
+
+static void release_sessions(struct supervisor *supervisor)
+{
+	if (!supervisor->sessions_leave_us ||
+	    (clock_now_us() < supervisor->sessions_leave_us && intake_is_marked(MARK_SERVES)))
+		return;
+	supervisor->sessions_leave_us = 0;
+	session_hand_over(supervisor->engine.instance.config, -1, &(struct error){0});
+}
+
+static void wait_for_news(struct supervisor *supervisor)
+{
+	struct pollfd watched[] = {{supervisor->signal_fd, POLLIN, 0}, {supervisor->anchor_fd, POLLIN, 0}};
+
+	poll(watched, COUNT(watched),
+	     supervisor->hold.serial               ? EAGER_MS
+	     : supervisor->order == INTAKE_LEAVING ? 10 * EAGER_MS
+						   : FAMILY_PAUSE_MS);
+	supervisor->stops += family_tend(supervisor->signal_fd, bury, supervisor);
+	if (watched[1].revents)
+		take_note(supervisor);
+	answer_once_held(supervisor);
+	release_sessions(supervisor);
 }
 
 /* Sends `signal_number`, or nothing for 0. Returns how many are running. */
@@ -171,58 +177,64 @@ static size_t signal_role(const struct supervisor *supervisor, enum role role, i
 	return count;
 }
 
-/* A second request to stop ends the wait. */
+/* A further request to stop ends the wait. */
 static void await_role(struct supervisor *supervisor, enum role role, int64_t patience_us)
 {
 	int64_t deadline_us = clock_now_us() + patience_us;
 
-	while (signal_role(supervisor, role, 0) && clock_now_us() < deadline_us && !wait_for_news(supervisor, true))
-		;
+	for (int stops = supervisor->stops;
+	     signal_role(supervisor, role, 0) && clock_now_us() < deadline_us && supervisor->stops == stops;)
+		wait_for_news(supervisor);
 }
 
-static void take_back_root(void)
+/* Its work may take as long as it would have without the upgrade. */
+static bool has_retired(const struct supervisor *supervisor)
 {
-	/* Fails only where there was none to begin with, and then nothing needs it. */
-	if (seteuid(0) < 0)
-		errno = 0;
+	return supervisor->order == INTAKE_LEAVING && !signal_role(supervisor, ROLE_WORKER, 0) &&
+	       !intake_is_marked(MARK_OPEN) && !intake_is_marked(MARK_BUSY);
+}
+
+static void await_sessions(struct supervisor *supervisor)
+{
+	const struct config *config = supervisor->engine.instance.config;
+	int64_t deadline_us = clock_now_us() +
+			      (config->instance.part == PART_GATEWAY ? GATEWAY_SESSIONS_LEAVE_US : SESSIONS_LEAVE_US);
+
+	while (!supervisor->stops && clock_now_us() < deadline_us &&
+	       session_hand_over(config, -1, &(struct error){0}) > 0)
+		wait_for_news(supervisor);
 }
 
 void supervisor_run(struct supervisor *supervisor)
 {
-	while (!wait_for_news(supervisor, false))
-		supervisor_start_roles(supervisor);
-	log_line("stopping");
 	int64_t drain_us = supervisor->engine.instance.config->drain_seconds * SECOND_US;
 
+	close_fd(&supervisor->front.nginx.listen_fd);
+	for (; !supervisor->stops && !has_retired(supervisor); wait_for_news(supervisor))
+		supervisor_start_roles(supervisor);
+	await_sessions(supervisor);
+	log_line(supervisor->stops ? "stopping" : "the previous version has finished its work");
+	supervisor->stops++;
 	signal_role(supervisor, ROLE_WORKER, SIGTERM);
 	await_role(supervisor, ROLE_WORKER, drain_us);
 	/* A node keeps its own time, and then hands back what has not finished. */
 	signal_role(supervisor, ROLE_NODE, SIGTERM);
 	await_role(supervisor, ROLE_NODE, drain_us + LAST_WORDS_US);
 	/* What is still running now fails, and its workers record it and say so. */
-	take_back_root();
+	family_raise();
 	signal_role(supervisor, ROLE_HOUSEKEEPER, SIGKILL);
 	engine_stop(&supervisor->engine);
 	await_role(supervisor, ROLE_WORKER, LAST_WORDS_US);
-	shutdown(supervisor->fcgi_fd, SHUT_RDWR);
-	signal_role(supervisor, ROLE_NGINX, SIGQUIT);
-	await_role(supervisor, ROLE_NGINX, LAST_WORDS_US);
 }
 
 void supervisor_close(struct supervisor *supervisor)
 {
-	take_back_root();
-	for (enum role role = ROLE_WORKER; role <= ROLE_NGINX; role++)
-		signal_role(supervisor, role, SIGKILL);
-	if (supervisor->fcgi_fd >= 0)
-		unlink(supervisor->fcgi_socket);
-	close_fd(&supervisor->fcgi_fd);
-	close_fd(&supervisor->nginx.listen_fd);
+	family_raise();
+	supervisor->stops++;
+	signal_role(supervisor, ROLE_WORKER, SIGKILL);
+	signal_role(supervisor, ROLE_HOUSEKEEPER, SIGKILL);
+	front_close(&supervisor->front);
 	engine_stop(&supervisor->engine);
-	for (int64_t deadline_us = clock_now_us() + LAST_WORDS_US; clock_now_us() < deadline_us;) {
-		if (waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) < 0)
-			break;
-		wait_for_news(supervisor, true);
-	}
+	family_close(supervisor->signal_fd);
 	engine_close(&supervisor->engine);
 }

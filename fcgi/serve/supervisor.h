@@ -1,11 +1,14 @@
-/* Keeps the roles running. It reads nothing from them or from any client. It runs as the service's user, with root
- * as its saved uid, which it takes up only to start a role and to clean up at the end. */
+/* Keeps the roles of one generation running: those that one version of the program runs with one configuration. It
+ * reads nothing from them or from any client. It runs as the service's user, with root as its saved uid, which it takes
+ * up only to start a role and to clean up at the end. */
 #pragma once
 
+#include "fcgi/execution/intake.h"
 #include "fcgi/serve/engine.h"
-#include "fcgi/serve/nginx.h"
+#include "fcgi/serve/front.h"
+#include "fcgi/serve/note.h"
 
-#define SUPERVISOR_CHILDREN 66
+#define SUPERVISOR_CHILDREN 65
 
 struct child {
 	enum role role;
@@ -15,20 +18,23 @@ struct child {
 
 struct supervisor {
 	struct engine engine;
-	struct nginx nginx;
-	char fcgi_socket[CONFIG_PATH_SIZE + 64];
-	int fcgi_fd;
+	struct front front;
+	int anchor_fd, signal_fd;
 	struct child children[SUPERVISOR_CHILDREN];
 	size_t child_count;
+	enum intake_order order;
+	struct note hold;          /* while its serial is not 0, the anchor waits for the answer */
+	int64_t sessions_leave_us; /* when they may, though some request is still running; or 0 */
+	int stops;                 /* how often it has been asked to */
 };
 
-/* Takes the sockets and drops to the service's user. A node has only its engine. Follow with supervisor_close(),
- * whatever this returns. */
-int supervisor_open(struct supervisor *supervisor, struct config *config, char **argv, struct error *err);
+/* With its engine's instance, its front and `anchor_fd` filled in. Drops to the service's user. A node has only its
+ * engine. Follow with supervisor_close(), whatever this returns. */
+int supervisor_open(struct supervisor *supervisor, struct error *err);
 
 /* Starts the roles that are not running, unless one has only just been started. */
 void supervisor_start_roles(struct supervisor *supervisor);
 
-/* Restarts what dies until SIGTERM or SIGINT, then lets the requests in progress finish. */
+/* Restarts what dies, until it is told to stop or to retire. Then lets the work in progress finish. */
 void supervisor_run(struct supervisor *supervisor);
 void supervisor_close(struct supervisor *supervisor);

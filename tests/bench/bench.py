@@ -32,6 +32,7 @@ from support.harness import Client, Server, in_parallel, wait_until
 from support.host import read_proc
 from support.judging import PREAMBLE
 from support.prepared import prepared_server
+from upgrading import upgrade
 
 # name, program, jobs in a round of the baseline and of the service, the ratio to reach
 THROUGHPUT = [
@@ -121,7 +122,7 @@ def memory(_url, _rounds, server):
 PARTS = [throughput, *CASE_PARTS, peers, pytest_file, cpp_cases, go_test, cached_c, cpu_bound, scaling, under_load,
          clock, memory, problems, comparison, reward_step, reward_truth, stored_call, stored_inputs, stored_memory,
          interaction, evaluation, extraction, importing, records, streams, sessions, forks, idle_sessions,
-         front, backlog, fleet, gvisor, repository, environments]
+         front, backlog, fleet, gvisor, repository, environments, upgrade]
 # The parts that wait for a language's prepared files.
 PREPARED = {"cpp_cases": "cpp", "go_test": "go_test", "cases_nodejs": "nodejs"}
 

@@ -67,18 +67,56 @@ inside systemctl kill --kill-whom=main --signal=KILL proctor
 eventually 60 inside sh -c 'systemctl show -p NRestarts proctor | grep =1 && systemctl is-active proctor'
 expect '"stdout":"42\n"' job https://127.0.0.1 'print(42)'
 
-step "an upgrade keeps data and configuration, and lets a running job finish"
+# Usage: next_package NAME    From $work/next, with a version that is higher than the last.
+next_package() {
+	sed -i 's/^Version: .*/&+next/' "$work/next/DEBIAN/control"
+	dpkg-deb -Znone --build "$work/next" "$tree/root/$1.deb" >/dev/null
+}
+
+main_program() {
+	inside stat -Lc %i "/proc/$(inside systemctl show -P MainPID proctor)/exe"
+}
+
+step "an upgrade keeps data, configuration and the main process, and loses no request"
 echo 'max_timeout_seconds = 77' >>"$tree/etc/proctor/proctor.conf"
-dpkg-deb --raw-extract "$tree/root/first.deb" "$work/second"
-sed -i 's/^Version: .*/&+next/' "$work/second/DEBIAN/control"
-dpkg-deb -Znone --build "$work/second" "$tree/root/second.deb" >/dev/null
+dpkg-deb --raw-extract "$tree/root/first.deb" "$work/next"
+next_package second
 before=$(inside systemctl show -P MainPID proctor)
 job https://127.0.0.1 'import time; time.sleep(8); print(42)' >"$work/during" &
+long_job=$!
 eventually 30 sh -c "find /sys/fs/cgroup -type d -name 'job-*' | grep ."
-expect +next inside dpkg -i /root/second.deb
-wait $!
+while [ ! -e "$work/enough" ]; do
+	job https://127.0.0.1 'print(42)' 2>&1 || true
+	echo
+	sleep 0.1
+done >"$work/replies" &
+client=$!
+expect "now runs /usr/bin/proctor" inside dpkg -i /root/second.deb
+wait $long_job
 expect '"stdout":"42\n"' cat "$work/during"
-[ "$(inside systemctl show -P MainPID proctor)" != "$before" ] || fail "the upgrade did not restart the service"
+eventually 30 sh -c "nsenter --target $init --all journalctl -u proctor | grep 'upgrade is complete'"
+expect "$(inside stat -c %i /usr/bin/proctor)" main_program
+inside systemctl reload proctor
+
+step "a broken package leaves the old version serving, and a good one mends it"
+mv "$work/next/usr/bin/proctor" "$work/good"
+LC_ALL=C sed 's/server_tokens off/server_tokenz off/' "$work/good" | install /dev/stdin "$work/next/usr/bin/proctor"
+next_package broken
+! inside dpkg -i /root/broken.deb >"$work/broken" 2>&1 || fail "dpkg did not report the failure"
+expect "nginx refuses" cat "$work/broken"
+mv "$work/good" "$work/next/usr/bin/proctor"
+next_package third
+expect "now runs /usr/bin/proctor" inside dpkg -i /root/third.deb
+touch "$work/enough"
+wait $client
+! grep -vF '"stdout":"42\n"' "$work/replies" || fail "requests failed during the upgrades"
+[ "$(inside systemctl show -P MainPID proctor)" = "$before" ] || fail "an upgrade restarted the service"
+
+step "a service that cannot be upgraded while it runs is restarted"
+inside sh -c 'rm /run/proctor/upgrade-*.sock'
+next_package fourth
+expect "Restart it once" inside dpkg -i /root/fourth.deb
+[ "$(inside systemctl show -P MainPID proctor)" != "$before" ] || fail "the service was not restarted"
 expect "equal to 77" request https://127.0.0.1/run_code -u "verl:$key" -d '{"code": "", "run_timeout": 78}'
 expect '"reason":"memory_limit"' request https://127.0.0.1/api/sandbox/executions?limit=1000 -u "verl:$key"
 

@@ -15,11 +15,26 @@ else
 	deb-systemd-helper update-state proctor.service >/dev/null || true
 fi
 
+# 3 is `proctor upgrade`'s status when no service runs, or one that is too old to be upgraded while it runs.
+status=3
+[ ! -d /run/systemd/system ] || systemctl daemon-reload || true
+if [ -n "$2" ]; then
+	status=0
+	proctor upgrade || status=$?
+fi
+if [ $status != 0 ] && [ $status != 3 ]; then
+	echo "Proctor was not upgraded. Correct the cause and run 'dpkg --configure proctor', or install the previous package." >&2
+	[ "$1" != configure ] || exit 1
+fi
+
 if [ -d /run/systemd/system ]; then
-	systemctl daemon-reload || true
-	deb-systemd-invoke restart proctor.service || echo "Proctor did not start; 'journalctl -u proctor' says why." >&2
-	# The snippet may have new routes.
-	if [ -n "$2" ] && grep -Rqs snippets/proctor.conf /etc/nginx/sites-enabled /etc/nginx/conf.d; then
+	if [ $status = 3 ]; then
+		[ -z "$2" ] || echo "Starting Proctor afresh."
+		deb-systemd-invoke restart proctor.service || echo "Proctor did not start; 'journalctl -u proctor' says why." >&2
+	fi
+	# A reload closes clients' idle connections, so it is only for a snippet that dpkg has just replaced.
+	if [ -n "$2" ] && grep -Rqs snippets/proctor.conf /etc/nginx/sites-enabled /etc/nginx/conf.d &&
+		find /etc/nginx/snippets/proctor.conf -newercc /usr/bin/proctor | grep -q .; then
 		systemctl try-reload-or-restart nginx.service || true
 	fi
 fi

@@ -377,6 +377,8 @@ static bool take_order(struct node *node, struct pulled_lane *lane, struct packe
 		cancel(node, lane, packet->kind != WIRE_CLOSE);
 	else if (order.order.kind == ORDER_CALL && lane->state == LANE_PARKED)
 		take_call(node, lane, &order, packet);
+	else if (order.order.kind == ORDER_EVICT)
+		pulled_step_evict(lane->pulled);
 	return lane->state != LANE_EMPTY;
 }
 

@@ -35,7 +35,9 @@ static int leave_network(struct host *host, struct error *err)
 
 static int open_cgroups(struct host *host, struct error *err)
 {
-	return group_parent_open(&host->groups, host->config, err) < 0 ? -1 : group_parent_sweep(&host->groups, err);
+	return group_parent_open(&host->groups, host->config, err) < 0
+		       ? -1
+		       : group_parent_sweep(&host->groups, GROUPS_OF_OURS, err);
 }
 
 /* With no limit the main stack can grow until the memory limit, while glibc gives threads 2 MiB. Any finite limit

@@ -102,7 +102,7 @@ static void reply_when_done(struct request *request, struct view *view, const ch
 	json_release(&request->body);
 	arena_free(&request->work.validation.arena);
 	budget_try(&request->work.held, 0);
-	int found = submission_find(&request->work, id, LONGEST_WAIT_US, view->parts, &submission);
+	int found = submission_find(&request->work, id, LONGEST_WAIT_US, view->parts | SUBMISSION_INSIST, &submission);
 
 	if (found == 0)
 		params_not_found(request);

@@ -39,8 +39,10 @@ def test_kept_threads_and_connections_hold_no_place_and_go_when_idle(narrow):
     worker, = narrow.pids("worker")
     in_parallel(lambda _: narrow.output("true", "bash"), range(12))
     wait_until(lambda: gauge(narrow, "requests_admitted") == 0, "every place to be given back")
-    wait_until(lambda: status_field(worker, "Threads") == ["2"], "all but one accepting thread to end")
-    wait_until(lambda: sum("socket:" in link for link in open_files([worker])) == 1, "only the listener to be left")
+    # The others are the main thread, and the one that takes passed connections.
+    wait_until(lambda: status_field(worker, "Threads") == ["3"], "all but one accepting thread to end")
+    wait_until(lambda: sum("socket:" in link for link in open_files([worker])) == 3,
+               "only the listener and the ends of the queue to be left")
 
 
 def test_a_kept_connection_to_a_dead_scheduler_fails_no_request(narrow):

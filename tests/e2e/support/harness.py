@@ -130,17 +130,18 @@ class Client:
 
 class Server(Client):
     """Keyword arguments are configuration keys. `prefix` is a command to start it under, and `table` the text of an
-    operator's language table."""
+    operator's language table. `options` are more words for its command line."""
 
     READY = r"(\S+) is ready|nothing can run"
 
-    def __init__(self, state_dir=None, host="127.0.0.1", prefix=(), table=None, **settings):
+    def __init__(self, state_dir=None, host="127.0.0.1", prefix=(), table=None, program=None, options=(),
+                 **settings):
         self.directory = Path(tempfile.mkdtemp(prefix="proctor-test-"))
         self.directory.chmod(0o755)
         self.state_dir = Path(state_dir or self.directory / "state")
         self.log_path = self.directory / "log"
         self.port = free_port()
-        self.prefix = list(prefix)
+        self.prefix, self.program, self.options = list(prefix), program or PROCTOR, list(options)
         self.settings = {"prepare_languages": False, "listen": f"{host}:{self.port}", **settings}
         if table is not None:
             self.settings["languages_file"] = self.directory / "languages.conf"
@@ -156,7 +157,8 @@ class Server(Client):
     def launch(self):
         self.seen = len(self.log())
         with open(self.log_path, "ab") as log:
-            self.process = subprocess.Popen([*self.prefix, PROCTOR, *self.arguments(), "--state-dir", self.state_dir],
+            self.process = subprocess.Popen([*self.prefix, self.program, *self.arguments(), *self.options,
+                                             "--state-dir", self.state_dir],
                                             stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         return self
 
