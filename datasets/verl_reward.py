@@ -355,11 +355,26 @@ def score_by_verl(data_source: Any, solution_str: str, ground_truth: Any, extra_
         raise ValueError(f"{complaint}. Nor can verl score it: {error}") from error
 
 
+def labels_of(data_source: Any, extra_info: Any, labels: Optional[Mapping[str, Any]]) -> Dict[str, Any]:
+    """verl itself does not tell a reward function the step. Reward managers that do call it `global_steps`."""
+    extra = extra_info if isinstance(extra_info, Mapping) else {}
+    found = {"source": data_source, "split": extra.get("split"), "step": extra.get("global_steps"), **(labels or {})}
+    return {name: plain(value) for name, value in found.items() if isinstance(plain(value), (str, int, float))}
+
+
+def name_of(cases: List[List[str]], function: Optional[str]) -> str:
+    """The same for the same tests, so that the records of one problem can be found together."""
+    import hashlib  # Late, for the reason in send().
+
+    return "tests-" + hashlib.sha256(repr((function, cases)).encode()).hexdigest()[:12]
+
+
 def compute_score(data_source: Any, solution_str: str, ground_truth: Any, extra_info: Any = None, *,
                   url: Optional[str] = None, key: Optional[str] = None, language: Optional[str] = None,
                   timeout: Optional[float] = None, memory_limit_mb: Optional[int] = None,
                   tolerance: Optional[float] = None, all_or_nothing: bool = False, attempts: int = 8,
-                  retry_seconds: float = 1, **unused: Any) -> Any:
+                  retry_seconds: float = 1, labels: Optional[Mapping[str, Any]] = None, keep: Optional[str] = None,
+                  **unused: Any) -> Any:
     """The share of the problem's cases that the answer in `solution_str` passes. A row without tests is verl's."""
     truth = decoded(ground_truth)
     tests = find_tests(truth)
@@ -369,13 +384,15 @@ def compute_score(data_source: Any, solution_str: str, ground_truth: Any, extra_
     address, headers = endpoint(url, key)
     ask = functools.partial(judge, address, headers, attempts, retry_seconds)
     fields = {"completion": solution_str, "language": language, "timeout": timeout, "tolerance": tolerance,
-              "memory_limit_MB": memory_limit_mb, "stop_on_failure": all_or_nothing, **(stored or {})}
+              "memory_limit_MB": memory_limit_mb, "stop_on_failure": all_or_nothing, "keep": keep,
+              "labels": labels_of(data_source, extra_info, labels), **(stored or {})}
     if tests is None:  # What is null is left to the problem.
         reply = ask(json.dumps(fields))
         return float(reply["verdict"] == "accepted" if all_or_nothing else reply["score"])
     language = language or DEFAULT_LANGUAGE
     cases = build_cases(tests, python=language.lower().startswith("py"))
-    fields.update(terms_of(tests), language=language, timeout=DEFAULT_TIMEOUT if timeout is None else timeout)
+    fields.update(terms_of(tests), language=language, timeout=DEFAULT_TIMEOUT if timeout is None else timeout,
+                  problem_id=name_of(cases, tests.function))
     if tolerance is not None:
         fields["tolerance"] = tolerance
     head = json.dumps(fields)[:-1]

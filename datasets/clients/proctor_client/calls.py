@@ -3,6 +3,7 @@
 A call is a generator. It yields a request and is sent the response, or yields a number of seconds to sleep. If no
 response comes, Transient is raised in it. So the plain client and the async one cannot differ in what they retry.
 """
+import collections
 import json
 import logging
 import math
@@ -162,8 +163,8 @@ class Calls:
         """Sends again only the items that failed by the server's fault, since the others have been charged."""
         head = item_json(defaults)[:-1] + ("," if defaults else "")
         texts = [item_json(item) for item in items]
-        # Equal items could otherwise fall into different requests, and each be judged.
-        pending = list(dict.fromkeys(texts))
+        # Within a request, equal items are judged once and recorded each. Side by side, they seldom fall into two.
+        pending = list(collections.Counter(texts).elements())
         results: Dict[str, Reward] = {}
         for attempt in range(self.attempts):
             if attempt and pending:

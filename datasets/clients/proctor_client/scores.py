@@ -7,9 +7,9 @@ from .shared import ProctorError
 
 def defaults_of(*, language: Optional[str] = None, timeout: Optional[float] = None,
                 memory_limit_mb: Optional[int] = None, tolerance: Optional[float] = None,
-                all_or_nothing: bool = False) -> Dict[str, Any]:
+                all_or_nothing: bool = False, keep: Optional[str] = None) -> Dict[str, Any]:
     return {"language": language, "timeout": timeout, "memory_limit_MB": memory_limit_mb, "tolerance": tolerance,
-            "all_or_nothing": all_or_nothing}
+            "all_or_nothing": all_or_nothing, "keep": keep}
 
 
 def score_of(result: Reward) -> float:

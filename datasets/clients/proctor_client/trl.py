@@ -1,5 +1,5 @@
 """A reward function for TRL's GRPOTrainer and RLOOTrainer."""
-from typing import Any, Dict, List, Optional, Sequence
+from typing import Any, Dict, List, Mapping, Optional, Sequence
 
 from . import scores
 from .client import Client
@@ -10,13 +10,14 @@ class CodeReward:
 
     Without that column, a row names a stored problem in `dataset` and `problem`, or has verl's `reward_model`. Given
     `dataset` here, the column holds the ids of its problems. A row whose tests are None gets None, so that in a mixed
-    dataset the other reward functions score it. The options are `language`, `timeout`, `memory_limit_mb`, `tolerance`
-    and `all_or_nothing`.
+    dataset the other reward functions score it. The options are `language`, `timeout`, `memory_limit_mb`, `tolerance`,
+    `all_or_nothing` and `keep`. Each record gets the trainer's `step` as a label, beside any `labels`.
     """
 
     def __init__(self, client: Optional[Client] = None, *, column: Optional[str] = None, dataset: Optional[str] = None,
-                 **options: Any) -> None:
+                 labels: Optional[Mapping[str, Any]] = None, **options: Any) -> None:
         self.client, self.dataset, self.defaults = client or Client(), dataset, scores.defaults_of(**options)
+        self.labels = dict(labels or {})
         self.column = column or ("problem" if dataset else "ground_truth")
         self.__name__ = "code_reward"  # TRL names its metrics by this.
 
@@ -37,7 +38,8 @@ class CodeReward:
             raise ValueError(f"there are {len(completions)} completions, but tests for {len(truths)}")
         items = [{"completion": completion, "ground_truth": truth}
                  for completion, truth in zip(completions, truths) if truth is not None]
-        found = map(scores.score_of, self.client.reward(items, **self.defaults))
+        labels = {"step": getattr(columns.get("trainer_state"), "global_step", None), **self.labels}
+        found = map(scores.score_of, self.client.reward(items, labels=labels, **self.defaults))
         return [None if truth is None else next(found) for truth in truths]
 
 

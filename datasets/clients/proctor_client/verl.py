@@ -5,7 +5,7 @@ from typing import Any, Iterable, List, Mapping, Optional, TypedDict
 
 from proctor_client import Client, scores, shared
 
-OPTIONS = ("language", "timeout", "memory_limit_mb", "tolerance", "all_or_nothing")
+OPTIONS = ("language", "timeout", "memory_limit_mb", "tolerance", "all_or_nothing", "keep")
 shared_client = functools.lru_cache(maxsize=8)(Client)
 
 
@@ -29,15 +29,16 @@ def score_by_verl(*row: Any) -> Score:
 def compute_scores(data_sources: Iterable[Any], solution_strs: Iterable[str], ground_truths: Iterable[Any],
                    extra_infos: Optional[Iterable[Any]] = None, *, url: Optional[str] = None,
                    key: Optional[str] = None, attempts: int = 8, retry_seconds: float = 1,
-                   durable: bool = False, **options: Any) -> List[Score]:
+                   durable: bool = False, labels: Optional[Mapping[str, Any]] = None, **options: Any) -> List[Score]:
     """For the `batch` reward manager: a whole step in one call. A row without tests is verl's to score."""
     answers = list(solution_strs)
     extras = [None] * len(answers) if extra_infos is None else extra_infos
     rows = list(zip(data_sources, answers, ground_truths, extras))
     ours = [index for index, row in enumerate(rows) if has_tests(row[2])]
     client = shared_client(url, key, attempts=attempts, retry_seconds=retry_seconds, durable=durable)
-    results = client.reward(({"completion": rows[index][1], "ground_truth": rows[index][2]} for index in ours),
-                            **scores.defaults_of(**{name: options[name] for name in OPTIONS if name in options}))
+    items = ({"completion": answer, "ground_truth": truth, "labels": shared.labels_of(source, extra, labels)}
+             for source, answer, truth, extra in map(rows.__getitem__, ours))
+    results = client.reward(items, **scores.defaults_of(**{name: options[name] for name in OPTIONS if name in options}))
     judged = {index: Score(score=scores.score_of(result), verdict=result["verdict"], id=result["id"] or "")
               for index, result in zip(ours, results)}
     return [judged.get(index) or score_by_verl(*row) for index, row in enumerate(rows)]

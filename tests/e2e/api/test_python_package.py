@@ -239,6 +239,34 @@ def test_verls_functions(package, site, server, monkeypatch):
         module.compute_score("taco", "int main() {}", TRUTH, url=server.url, language="cuda")
 
 
+def test_each_reward_function_leaves_a_labelled_record_of_every_rollout(package, server):
+    verl = importlib.import_module("proctor_client.verl")
+    answers, options = [block(SAME), block(DOUBLE), block(SAME)], {"labels": {"run": "a"}, "keep": "failures"}
+    extra = {"split": "train", "global_steps": numpy.int64(7), "index": 3}
+
+    def by_trl(key):
+        package.trl.CodeReward(package.Client(server.url, key), **options)(
+            answers, ground_truth=[TRUTH] * 3, trainer_state=types.SimpleNamespace(global_step=7))
+
+    def by_step(key):
+        verl.compute_scores(numpy.array(["taco"] * 3), answers, [TRUTH] * 3, [extra] * 3, url=server.url, key=key,
+                            **options)
+
+    def by_file(key):
+        for answer, truth in zip(answers, [TRUTH, json.dumps(TRUTH), TRUTH]):
+            package.shared.compute_score("taco", answer, truth, extra, url=server.url, key=key, **options)
+
+    of_verl = {"source": "taco", "split": "train"}
+    for score, more in [(by_trl, {}), (by_step, of_verl), (by_file, of_verl)]:
+        account = owner(server)
+        score(account.key)
+        records = account.records()
+        assert sorted((each["score"], each["kept"]) for each in records) == [(0.5, True), (0.5, True), (1, False)]
+        assert [each["labels"] for each in records] == [{"run": "a", "step": "7", **more}] * 3
+        name, = {each["problem"] for each in records}
+        assert name.startswith("tests-")
+
+
 def test_trls_function(package, server):
     account = owner(server)
     put(account, "set/7", {"cases": [{"stdin": "0", "expected": "0"}, {"stdin": "1", "expected": "2"}]})
