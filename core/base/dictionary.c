@@ -116,9 +116,9 @@ void dictionary_add_all(struct dictionary *dictionary, const char *text, const u
 	for (uint32_t i = 0; i < count; i++) {
 		struct bytes word = dictionary_word_in(text, ends, i + 1);
 
-		if (dictionary->slots && i + FETCH_AHEAD < count)
+		if (dictionary->capacity && i + FETCH_AHEAD < count)
 			__builtin_prefetch(&dictionary->slots[numbers[i + FETCH_AHEAD] & (dictionary->capacity - 1)]);
-		numbers[i] = !dictionary->slots || dictionary->count < most
+		numbers[i] = !dictionary->count || dictionary->count < most
 				     ? add(dictionary, word, numbers[i])
 				     : slot_of(dictionary, word, numbers[i])->number;
 	}

@@ -32,7 +32,7 @@ static void check_column(struct bytes text, size_t damage)
 		REQUIRE(dictionary_find(&dictionary, words[i]) == codes[i] &&
 			bytes_equal(column_word(&column, column.codes[i]), words[i]));
 	if (count)
-		column.stored.data[damage % column.stored.size] ^= text.data[0];
+		column.stored.data[damage % column.stored.size] = text.data[0];
 	column_decode(&column, "problem", count);
 	read_all(&column, count);
 	column.stored.size = 0;

@@ -50,6 +50,22 @@ def summary(client, query):
     return ask(client, "executions/summary", query)
 
 
+def test_judged_runs_are_found_at_once(server, tenant):
+    for step, code in [(2, "print(1)"), (10, "print(2)"), (10, "print(1)")]:
+        tenant.call("judge", {"code": code, "cases": [{"stdin": "", "expected": "1"}], "labels": {"step": step},
+                              "keep": "failures"})
+    tenant.execute("print(1)")
+    assert listed(tenant, "label.step=10", "verdict") == ["accepted", "wrong_answer"]
+    assert listed(tenant, "verdict=none&language=Python3", "route") == ["execute"]
+    assert listed(tenant, "kept=true", "verdict") == ["wrong_answer"]
+    by_step = summary(tenant, "group_by=label.step")
+    assert [(row["value"], row["mean_score"]) for row in by_step["rows"]] == [("2", 1), ("10", 0.5)]
+    assert by_step["totals"] == {"runs": 4, "failed": 1, "verdicts": {"accepted": 2, "wrong_answer": 1},
+                                 "unjudged": {"completed": 1}, "scored": 3, "mean_score": pytest.approx(2 / 3)}
+    assert (by_step["labels"], by_step["runs_without_value"]) == (["step"], 1)
+    assert summary(server.account("neighbour"), "")["totals"]["runs"] == 0
+
+
 def test_a_period_includes_all_of_the_day_or_second_that_it_names(tenant):
     midnight = 1_780_012_800 * SECOND  # 2026-05-29
     tenant.add({"created_us": midnight + offset, "problem": name} for name, offset in [

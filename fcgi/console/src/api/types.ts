@@ -59,6 +59,16 @@ export interface Execution extends Measured {
   cleanup_status: string;
   charge_micros: number | null;
   created_at: string;
+  verdict: string | null;
+  score: number | null;
+  passed: number | null;
+  total: number | null;
+  dataset: string | null;
+  problem: string | null;
+  labels: Record<string, string>;
+  kept: boolean;
+  replay_of: string | null;
+  same_as: string | null;
 }
 
 export type ProblemId = string | number;

@@ -7,7 +7,7 @@ import { href } from './router';
 import { ThemePicker } from './theme';
 
 const SECTIONS: [IconName, string][] = [
-  ['playground', 'Playground'], ['datasets', 'Datasets'], ['episodes', 'Episodes'],
+  ['playground', 'Playground'], ['datasets', 'Datasets'], ['episodes', 'Episodes'], ['runs', 'Runs'],
   ['environments', 'Environments'], ['usage', 'Usage'],
   ['settings', 'Settings'], ['operator', 'Operator'], ['reference', 'API'],
 ];

@@ -3,6 +3,7 @@ const PATHS = {
   datasets: 'M5 6c0-3.3 14-3.3 14 0s-14 3.3-14 0v12c0 3.3 14 3.3 14 0V6M5 12c0 3.3 14 3.3 14 0',
   environments: 'M12 3l8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5l8-4.5M12 12v9',
   episodes: 'M4 6l1.5 1.5L8 5M4 12l1.5 1.5L8 11M5 18h2M12 6h8M12 12h8M12 18h8',
+  runs: 'M3 13h4l3-8l4 14l3-6h4',
   usage: 'M4 4v16h16M9 16v-4M13.5 16V7M18 16v-6',
   settings: 'M4 7h9M17 7h3M4 17h3M11 17h9M13 7a2 2 0 1 0 4 0a2 2 0 1 0-4 0M7 17a2 2 0 1 0 4 0a2 2 0 1 0-4 0',
   operator: 'M12 3l7 3v5.5c0 4.5-3 7.5-7 9.5c-4-2-7-5-7-9.5V6zM9 12l2 2l4-4',

@@ -1,16 +1,16 @@
 import { usePaged } from '../api/hooks';
 import type { Execution } from '../api/types';
+import { outcomeOf, RecordTable } from '../runs/records';
 import { href } from '../shell/router';
 import { Badge } from '../ui/badge';
 import { Loaded } from '../ui/feedback';
-import { utcMoment, words } from '../ui/format';
-import { Card, Empty, Fact } from '../ui/layout';
-import { CHARGE, type Column, MEASUREMENTS, Pager, Table } from '../ui/table';
+import { utcMoment } from '../ui/format';
+import { Card, Empty } from '../ui/layout';
+import { CHARGE, type Column, MEASUREMENTS, Pager } from '../ui/table';
 import { type Period, queryOf } from './period';
 
 const COLUMNS: Column<Execution>[] = [
-  { title: 'Started', cell: (record) => utcMoment(record.created_at) },
-  { title: 'Status', cell: (record) => <Badge word={record.reason === 'cancelled' ? record.reason : record.status} /> },
+  { title: 'Status', cell: (record) => outcomeOf(record) },
   { title: 'Cleanup', cell: (record) => <Badge word={record.cleanup_status} /> },
   { title: 'Route', cell: (record) => record.route },
   { title: 'Language', cell: (record) => record.language ?? 'none' },
@@ -18,21 +18,15 @@ const COLUMNS: Column<Execution>[] = [
   CHARGE,
 ];
 
-const details = ({ id, reason, episode }: Execution) => (
-  <dl class="facts">
-    <Fact label="Id"><a class="id" href={href('runs', id)}>{id}</a></Fact>
-    {reason && <Fact label="Reason">{words(reason)}</Fact>}
-    {episode && <Fact label="Episode"><a class="id" href={href('episodes', episode)}>{episode}</a></Fact>}
-  </dl>
-);
-
 export function Records({ period }: { period: Period }) {
   const load = usePaged<Execution>(`executions?${queryOf(period)}`, 15);
   return (
-    <Card title="Execution records" flush actions={<Pager {...load} />}>
+    <Card title="Execution records" flush actions={(
+      <><a class="hint" href={`${href('runs')}?${queryOf(period)}`}>Filter in Runs</a><Pager {...load} /></>
+    )}>
       <Loaded load={load}>
         {(rows) => (rows.length
-          ? <Table key={rows[0]?.id} label="Executions" columns={COLUMNS} rows={rows} details={details} />
+          ? <RecordTable label="Executions" time={utcMoment} columns={COLUMNS} rows={rows} />
           : <Empty title="No records in this period">Each run leaves one, which is kept for a limited time.</Empty>)}
       </Loaded>
     </Card>

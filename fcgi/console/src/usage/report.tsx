@@ -1,9 +1,9 @@
 // A period's totals and charts.
 import type { Report, Totals } from '../api/types';
+import { BarChart } from '../ui/chart';
 import { count, duration, money, percent, plural, words } from '../ui/format';
 import { Card, Empty, Fact } from '../ui/layout';
 import { CHARGE, type Column, Table } from '../ui/table';
-import { OutcomeChart } from './chart';
 import { CANCELLED, type Outcome, OUTCOMES, PROGRAM_OUTCOMES, SANDBOX_ERRORS } from './outcomes';
 import { daysOf } from './period';
 
@@ -24,6 +24,15 @@ export function ReportTable<Group extends string>({ group, report }: { group: Gr
     CHARGE,
   ];
   return <Table<Row> label={`Usage by ${group}`} columns={columns} rows={report.rows} total={report.totals as Row} />;
+}
+
+/** A bar without totals is a gap. */
+function OutcomeChart({ bars, ...chart }: {
+  label: string; bars: { name: string; totals?: Totals }[]; horizontal?: boolean;
+}) {
+  const stacks = OUTCOMES.map(({ label, colour, of }) =>
+    ({ label, colour, values: bars.map(({ totals }) => (totals ? of(totals) : 0)) }));
+  return <BarChart {...chart} names={bars.map((bar) => bar.name)} stacks={stacks} />;
 }
 
 function Tiles({ totals }: { totals: Totals }) {
