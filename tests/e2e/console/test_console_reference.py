@@ -98,3 +98,15 @@ def test_every_field_of_judge_is_described_down_to_the_last(page, shop):
         [each.querySelector('strong').textContent, !!each.querySelector(':scope > p:not(.constraints)')])""")
     assert {"stdin", "kind", "requires", "params"} <= {name for name, _ in fields}
     assert [name for name, is_described in fields if not is_described] == []
+
+
+def test_an_address_keeps_its_query_and_awkward_parts_through_back_and_a_reload(page, shop):
+    page.open(shop, "reference")
+    page.fill("Find a route", "a&b=#/ é")
+    page.click("Playground")
+    page.driver.back()
+    page.driver.refresh()
+    assert page.control("Find a route").get_property("value") == "a&b=#/ é"
+    for part, name in [("HumanEval%2F0", "HumanEval/0"), ("~%22%5Cu002e%5Cu002e%2Fa%22", "../a")]:
+        page.open(shop, f"challenges/{part}")
+        page.see(name, "h1")
