@@ -5,8 +5,8 @@
 #include "datasets/judge/proof.h"
 #include "datasets/judge/sequence.h"
 #include "datasets/judge/witness.h"
-#include "datasets/submit/assertions.h"
 #include "datasets/submit/client_code.h"
+#include "datasets/submit/each_test.h"
 #include "datasets/submit/instrument.h"
 #include "datasets/submit/libraries.h"
 #include "datasets/text/template.h"
@@ -192,7 +192,7 @@ void evaluation_run(struct problem *problem, const struct sandboxes *sandboxes, 
 	if (plan->describe && !evaluation->undescribed)
 		plan->describe(problem, evaluation);
 	if (tells_apart)
-		assertions_describe(problem, &sandboxes->runner, evaluation);
+		each_test_describe(problem, &sandboxes->runner, evaluation);
 }
 
 void evaluation_free(struct evaluation *evaluation)

@@ -136,6 +136,12 @@ def test_an_audit_stops_goes_on_and_links_to_each_faulty_problem(page, shop):
     page.see("The tests pass an answer that solves nothing")
     assert page.column("Solutions", "Verdict") == ["Accepted"]
 
+    put(client, "d/weak/1", slow)
+    page.click("Audit afresh")
+    page.wait(lambda: len(client.records()) == 7, "the audit to start")
+    page.click("Sign out")
+    page.wait(lambda: client.records()[0]["reason"] == "cancelled", "it to end with its owner's signing out")
+
 
 @pytest.mark.parametrize("name, menu, choice", [("code_contests", "Language", "bash"), ("cruxeval", "Mode", "input")])
 def test_a_dataset_that_needs_an_option_offers_it(page, shop, name, menu, choice):

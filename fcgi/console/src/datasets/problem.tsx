@@ -1,6 +1,6 @@
 // A problem's prompt, and the verdict on an answer to it.
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { call } from '../api/client';
+import { ApiError, call } from '../api/client';
 import { useAction, useLoad } from '../api/hooks';
 import { useQuery } from '../shell/router';
 import { useDraft } from '../ui/draft';
@@ -27,6 +27,7 @@ export function ProblemView({ dataset, id, full }: { dataset: Dataset; id: strin
   const asked = { dataset: dataset.name, id, config: { language: language || undefined, extra: { mode } } };
   const prompt = useLoad(JSON.stringify(asked), (signal) =>
     call<{ prompt: string }>('POST', 'get_prompt_by_id', { body: asked, signal }));
+  const isMissing = prompt.error instanceof ApiError && prompt.error.status === 404;
   const [completion, setCompletion] = useDraft(`completion.${dataset.name}/${id}`, '');
 
   // An outcome is in view only beside the very answer and options that it is for.
@@ -48,9 +49,9 @@ export function ProblemView({ dataset, id, full }: { dataset: Dataset; id: strin
   });
   return (
     <div class="stack">
-      <Card title={`Problem ${id}`} flush actions={prompt.data && (
+      <Card title={`Problem ${id}`} flush actions={!isMissing && (
         <>
-          <CopyButton label="Copy prompt" text={prompt.data.prompt} />
+          {prompt.data && <CopyButton label="Copy prompt" text={prompt.data.prompt} />}
           <a class="button" href={pageOf(dataset.name, 'audit', id)} aria-label="Audit this problem">Audit</a>
           {full && (
             <a class="button" href={pageOf(dataset.name, 'problem', id)}>

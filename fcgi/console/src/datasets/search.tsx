@@ -89,7 +89,9 @@ export function ProblemIndex({ search: { sought, cursor, load, problems = [] }, 
       <header class="card-head"><SearchBox sought={sought} /></header>
       <Loaded load={load}>{draw}</Loaded>
       <footer class="card-foot">
-        <span class="hint" role="status">{load.data && plural(problems.length, 'problem')}</span>
+        <span class="hint" role="status">
+          {load.data && (cursor || next ? `${problems.length} shown` : plural(problems.length, 'problem'))}
+        </span>
         <div class="row">
           <Pager inOrder newer={cursor ? turn(earlier.get(JSON.stringify([sought, cursor])) ?? '') : undefined}
             older={next ? turn(next) : undefined} />

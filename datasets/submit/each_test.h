@@ -6,4 +6,4 @@
 #include "datasets/judge/judge.h"
 
 /* For a concluded evaluation. Adds `assertions` to its `extra`, if its tests can be told apart. */
-void assertions_describe(struct problem *problem, const struct runner *runner, struct evaluation *evaluation);
+void each_test_describe(struct problem *problem, const struct runner *runner, struct evaluation *evaluation);
