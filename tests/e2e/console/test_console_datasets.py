@@ -153,3 +153,10 @@ def test_a_dataset_that_needs_an_option_offers_it(page, shop, name, menu, choice
     page.write("Completion", "I do not know.")
     page.click("Judge")
     assert page.column("Tests", "Verdict")[0] != "Accepted"
+
+
+def test_a_crash_is_named_in_words(page, shop):
+    page.open(shop, "datasets/starter?id=sum-of-line")
+    page.write("Completion", fenced("import os\nos.kill(os.getpid(), 11)", "python"))
+    page.click("Judge")
+    page.see("segmentation fault", ".details")

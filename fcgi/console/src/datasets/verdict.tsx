@@ -2,11 +2,13 @@ import { Badge } from '../ui/badge';
 import { Notice } from '../ui/feedback';
 import { duration, literal, memory, percent, words } from '../ui/format';
 import { Card } from '../ui/layout';
+import { exitCode } from '../ui/signals';
 import { type Column, Excerpt, Table } from '../ui/table';
 
 interface Step {
   stdout: string | null;
   stderr: string | null;
+  return_code: number | null;
   execution_time: number | null;
   memory_used_kb: number | null;
 }
@@ -26,6 +28,7 @@ interface Test {
   info?: Record<string, unknown> | null;
   execution_time_ms?: number | null;
   memory_used_kb?: number | null;
+  return_code?: number | null;
   stdout?: string | null;
   stderr?: string | null;
   returned?: string;
@@ -67,7 +70,7 @@ const COST: Column<Test>[] = [
 const unwrapped = (name: string, value: unknown): unknown =>
   (value as Record<string, unknown> | null)?.[{ input: 'stdin', output: 'stdout' }[name] ?? ''] ?? value;
 
-function details({ test, info, returned, stdout, stderr, truncated }: Test) {
+function details({ test, info, returned, stdout, stderr, return_code, truncated }: Test) {
   return (
     <>
       <Excerpt label="Assertion" text={test && test.length > SOURCE_CHARACTERS ? test : ''} />
@@ -80,6 +83,7 @@ function details({ test, info, returned, stdout, stderr, truncated }: Test) {
       {!info && !stdout && !stderr && (
         <p class="hint">{test ? 'It has no output of its own.' : 'The test is hidden, or silent.'}</p>
       )}
+      {!!return_code && <p class="hint">Exit code {exitCode(return_code)}</p>}
       {truncated && <p class="hint">Only the start of the output was kept.</p>}
     </>
   );
