@@ -109,8 +109,9 @@ int kept_insert(struct sql *sql, int64_t account, const char *id, const struct k
 	if (bytes <= run->quota_bytes)
 		return 0;
 	return remove_batch(sql,
-			    &(struct removal){OLDEST_OF_ACCOUNT, SQL_VALUES(sql_int(account), sql_text("~")),
-					      KEEPING_EVICTED, run->quota_bytes - SLACK_BYTES},
+			    &(struct removal){OLDEST_OF_ACCOUNT,
+					      SQL_VALUES(sql_int(account), sql_text(EXECUTION_ID_END)), KEEPING_EVICTED,
+					      run->quota_bytes - SLACK_BYTES},
 			    err);
 }
 
@@ -136,44 +137,50 @@ int kept_add(struct store *store, int64_t account, const char *id, const struct 
 }
 
 struct joining {
-	struct buffer *whole, own;
-	size_t copied;
+	const char *rest; /* of the run's own text */
+	struct buffer *whole;
 };
 
 static void copy_until_hole(struct joining *joining)
 {
-	const char *rest = buffer_bytes(&joining->own).data + joining->copied;
-	size_t size = strcspn(rest, KEPT_HOLE);
+	size_t size = strcspn(joining->rest, KEPT_HOLE);
 
-	buffer_append(joining->whole, rest, size);
-	joining->copied += size + (rest[size] != '\0');
+	buffer_append(joining->whole, joining->rest, size);
+	joining->rest += size + (joining->rest[size] != '\0');
 }
 
-static void join(sqlite3_stmt *row, void *context)
+static void fill_hole(sqlite3_stmt *row, void *context)
 {
 	struct joining *joining = context;
-	struct bytes text = sql_column_bytes(row, 0);
 
-	buffer_append(joining->own.size ? joining->whole : &joining->own, text.data, text.size);
 	copy_until_hole(joining);
+	sql_row_append(row, joining->whole);
+}
+
+static int join(struct sql *sql, void *context, struct error *err)
+{
+	const struct named *named = context;
+	const struct sql_value *values = SQL_VALUES(sql_int(named->account), sql_text(named->id));
+	auto_buffer struct buffer own = {0};
+	int found = sql_run(sql, "SELECT text FROM kept_runs WHERE account = ? AND execution = ?", values,
+			    sql_row_append, &own, err);
+	struct joining joining = {buffer_bytes(&own).data, named->text};
+
+	if (found <= 0)
+		return found;
+	if (sql_run(sql,
+		    "SELECT p.text FROM kept_links l JOIN kept_parts p ON p.number = l.part WHERE l.run = "
+		    "(SELECT number FROM kept_runs WHERE account = ? AND execution = ?) ORDER BY l.position",
+		    values, fill_hole, &joining, err) < 0)
+		return -1;
+	copy_until_hole(&joining);
+	named->text->failed |= own.failed;
+	return 1;
 }
 
 int kept_read(struct store *store, int64_t account, const char *id, struct buffer *text, struct error *err)
 {
-	struct joining joining = {.whole = text};
-	/* One statement, so that no part can go between two. */
-	int rows = store_query(
-		store,
-		"SELECT coalesce((SELECT text FROM kept_parts WHERE number = part), "
-		"(SELECT text FROM kept_runs WHERE number = run)) FROM ("
-		"SELECT number run, -1 position, NULL part FROM kept_runs WHERE account = ?1 AND execution = ?2 "
-		"UNION ALL SELECT run, position, part FROM kept_links WHERE run = "
-		"(SELECT number FROM kept_runs WHERE account = ?1 AND execution = ?2)) ORDER BY position",
-		SQL_VALUES(sql_int(account), sql_text(id)), join, &joining, err);
-
-	text->failed |= joining.own.failed;
-	buffer_free(&joining.own);
-	return rows < 0 ? -1 : rows > 0;
+	return store_read_apart(store, join, &(struct named){account, id, NULL, text}, err);
 }
 
 int kept_count_bytes(struct store *store, int64_t account, int64_t *bytes, struct error *err)
@@ -221,7 +228,7 @@ int kept_trim(struct store *store, int64_t quota_bytes, struct error *err)
 	if (found <= 0)
 		return found;
 	return remove_some(store,
-			   (struct removal){OLDEST_OF_ACCOUNT, SQL_VALUES(sql_int(account), sql_text("~")),
+			   (struct removal){OLDEST_OF_ACCOUNT, SQL_VALUES(sql_int(account), sql_text(EXECUTION_ID_END)),
 					    KEEPING_EVICTED, quota_bytes},
 			   err);
 }

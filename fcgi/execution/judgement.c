@@ -2,6 +2,7 @@
 
 #include "datasets/judge/report.h"
 #include "datasets/judge/sequence.h"
+#include "fcgi/execution/notes.h"
 
 static struct judgement summarise(const struct case_outcome *outcomes, size_t count)
 {
@@ -64,12 +65,11 @@ void judgement_name_problem(struct work *work, struct problem *problem)
 {
 	struct arena *arena = &work->validation.arena;
 	struct problem probe = {.row = problem->row};
-	struct bytes key;
 
 	work->notes.subject.dataset =
 		*problem->dataset.name ? text_string(arena, bytes_of(problem->dataset.name)) : NULL;
 	/* A row that came with the request needs no id, so looking for one must not refuse the problem itself. */
-	if (problem->row && problem_id_key(arena, problem_id(&probe), &key))
-		work->notes.subject.problem = text_string(arena, key);
+	if (problem->row)
+		notes_name_problem(work, problem_id(&probe));
 	arena_free(&probe.arena);
 }

@@ -38,17 +38,18 @@ static struct digest digest_of(struct bytes value)
 	return digest;
 }
 
-struct kept_member keeping_member(const struct config *config, struct arena *arena, const char *name,
-				  json_object *value)
+struct kept_member keeping_member(struct work *work, const char *name, json_object *value, size_t taken)
 {
+	struct arena *arena = &work->validation.arena;
+	size_t room = most_request_bytes(work->config) - taken;
 	struct buffer quoted = {0}, text = {0};
 	struct kept_member member = {0};
 
 	json_write_string(bytes_of(name), json_append_piece, &quoted);
 	member.name = arena_keep(arena, &quoted);
-	if (json_string_bytes(value) <= most_request_bytes(config))
+	if (json_string_bytes(value) <= room)
 		json_append_exact(value, &text);
-	if (text.size && text.size <= most_request_bytes(config) && !text.failed)
+	if (text.size && text.size <= room && !text.failed)
 		member.value = arena_keep(arena, &text);
 	buffer_free(&text);
 	member.digest = digest_of(member.value);
@@ -74,10 +75,14 @@ void keeping_take_request(struct work *work, struct notes *notes, const char *op
 
 	struct arena *arena = &work->validation.arena;
 	struct kept_request *request = keeping_new_request(work, operation, (size_t)json_object_object_length(body));
+	size_t taken = 0;
 
-	json_object_object_foreach (body, name, value)
-		if (request && keeping_takes(name))
-			request->members[request->count++] = keeping_member(work->config, arena, name, value);
+	json_object_object_foreach (body, name, value) {
+		if (!request || !keeping_takes(name))
+			continue;
+		request->members[request->count] = keeping_member(work, name, value, taken);
+		taken += request->members[request->count++].value.size;
+	}
 	notes->request = arena->failed ? NULL : request;
 }
 

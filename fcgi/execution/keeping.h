@@ -23,9 +23,8 @@ struct kept_request {
 /* Whether a member may be kept: it is no secret, and is about the run rather than about its record or its delivery. */
 bool keeping_takes(const char *name);
 
-/* Copies one into the arena. No other thread may hold or release the value meanwhile. */
-struct kept_member keeping_member(const struct config *config, struct arena *arena, const char *name,
-				  json_object *value);
+/* Copies one into the work's arena. `taken` is the size of the request's values so far. */
+struct kept_member keeping_member(struct work *work, const char *name, json_object *value, size_t taken);
 
 /* An empty one in the work's arena, or NULL. */
 struct kept_request *keeping_new_request(struct work *work, const char *operation, size_t most_members);

@@ -1,5 +1,6 @@
 #include "fcgi/execution/notes.h"
 
+#include "core/base/utf8.h"
 #include "datasets/fields/spelling.h"
 #include "fcgi/fields/labels.h"
 
@@ -23,6 +24,17 @@ bool notes_parse_keep(struct bytes word, enum keep *keep)
 bool notes_are_named(const char *name)
 {
 	return text_among_folded(bytes_of(name), "labels keep problem_id");
+}
+
+void notes_name_problem(struct work *work, json_object *id)
+{
+	struct arena *arena = &work->validation.arena;
+	struct bytes key;
+
+	if (!problem_id_key(arena, id, &key))
+		return;
+	key.size = utf8_valid_prefix(text_until(key, (size_t)min64((int64_t)key.size, MOST_PROBLEM_BYTES)));
+	work->notes.subject.problem = text_string(arena, key);
 }
 
 struct reading {

@@ -14,6 +14,9 @@ bool notes_parse_keep(struct bytes word, enum keep *keep);
 /* Lays the body's over those that *notes has. `path` starts each warning, as in "executions[0]."; or is "". */
 void notes_read(struct work *work, struct notes *notes, json_object *body, const char *path);
 
+/* For an id from elsewhere, which is cut to the size of a `problem_id`. Does nothing for what is no id. */
+void notes_name_problem(struct work *work, json_object *id);
+
 /* Whether `name` spells one of those fields. */
 bool notes_are_named(const char *name);
 

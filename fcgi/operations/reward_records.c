@@ -25,7 +25,7 @@ static struct kept_member copy_once(struct work *work, void **tree, const struct
 		return (*found)->member;
 	if (!(copied = arena_array(arena, 1, sizeof *copied)))
 		return (struct kept_member){0};
-	*copied = (struct copied){given->digest, keeping_member(work->config, arena, given->name, given->value)};
+	*copied = (struct copied){given->digest, keeping_member(work, given->name, given->value, 0)};
 	tsearch(copied, tree, digest_compare);
 	return copied->member;
 }

@@ -20,6 +20,7 @@ from gvisor import gvisor
 from importing import importing
 from interactive import interaction
 from interviews import forks, idle_sessions, sessions, streams
+from keeping import keeping
 from large_tests import stored_inputs, stored_memory
 from peers import peers
 from problems import comparison, problems
@@ -121,7 +122,7 @@ def memory(_url, _rounds, server):
 
 PARTS = [throughput, *CASE_PARTS, peers, pytest_file, cpp_cases, go_test, cached_c, cpu_bound, scaling, under_load,
          clock, memory, problems, comparison, reward_step, reward_truth, stored_call, stored_inputs, stored_memory,
-         interaction, evaluation, extraction, importing, records, streams, sessions, forks, idle_sessions,
+         interaction, evaluation, extraction, importing, records, keeping, streams, sessions, forks, idle_sessions,
          front, backlog, fleet, gvisor, repository, environments, upgrade]
 # The parts that wait for a language's prepared files.
 PREPARED = {"cpp_cases": "cpp", "go_test": "go_test", "cases_nodejs": "nodejs"}

@@ -2,6 +2,7 @@
 #include "datasets/judge/report.h"
 #include "fcgi/execution/evaluate.h"
 #include "fcgi/execution/keeping.h"
+#include "fcgi/execution/notes.h"
 #include "fcgi/routes/fusion/routes.h"
 #include "fcgi/routes/fusion/run_code.h"
 
@@ -58,14 +59,13 @@ json_object *submit_perform(struct work *work, json_object *body)
 {
 	auto_dataset_request struct dataset_request parsed = {0};
 	auto_evaluation struct evaluation evaluation = {0};
-	struct bytes key;
 
 	keeping_take_request(work, &work->notes, "submit", body);
 	if (!work_read_dataset(work, body, completion_fields, &parsed))
 		return NULL;
 	/* A row that comes with the request may lack an id of its own. */
-	if (!work->notes.subject.problem && problem_id_key(&work->validation.arena, parsed.id, &key))
-		work->notes.subject.problem = text_string(&work->validation.arena, key);
+	if (!work->notes.subject.problem)
+		notes_name_problem(work, parsed.id);
 	dataset_request_load_row(&parsed);
 	evaluate_answer(work, &parsed.problem, parsed.completion, &evaluation, &(struct error){0});
 	return !work->denial && work_accepts(work, &parsed.problem) ? eval_result(parsed.id, &evaluation) : NULL;

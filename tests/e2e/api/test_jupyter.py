@@ -68,3 +68,9 @@ def test_bad_requests_are_refused(server, body, problems):
     reply = server.post("/run_jupyter", body)
     assert reply.status_code == 422
     assert [(item["loc"][1:], item["type"]) for item in reply.json()["detail"]] == problems
+
+
+def test_a_notebook_can_be_replayed(server):
+    need_thorough("test-languages")
+    first = server.call("/run_jupyter", {"cells": ["print(6 * 7)"], "total_timeout": 100, "keep": "all"})
+    assert "42" in server.post(f"executions/{first['id']}/replay", timeout=300).json()["result"]["stdout"]

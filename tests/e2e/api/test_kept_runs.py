@@ -77,7 +77,7 @@ def test_each_kind_of_failure_is_explained(client):
     assert call["actual"][call["difference"]["actual_at"]] == "1"
     test = judged(client, "x = 1", [{"test": "assert x == 2"}], **ALL)["result"]["cases"][0]
     assert test["input"] == "assert x == 2" and "AssertionError" in test["stderr"] and "expected" not in test
-    crash = judged(client, "import os, sys; sys.stdout.buffer.write(b'\\xff\\0'); sys.stdout.flush(); os.abort()", **ALL)
+    crash = judged(client, "import os; os.write(1, b'\\xff\\0'); os.abort()", **ALL)
     assert [crash["result"]["cases"][0][name] for name in ("exit_code", "actual")] == [-6, "\ufffd\0"]
     assert "error" in judged(client, "int main() { oops }", language="c", **ALL)["result"]["compile_output"]
 
@@ -105,9 +105,10 @@ def test_a_replay_is_refused_as_the_request_would_be_now(client):
 
 def test_hidden_cases_are_kept_for_a_full_key_only(small, client):
     put(client, "set/secret", {"cases": [{"stdin": "SESAME", "expected": "OPEN", "hidden": True}]})
-    answer = {"dataset": "set", "problem": "secret", "code": "import sys; print(s := input()); sys.stderr.write(s)", **ALL}
+    code = "import sys; print(s := input()); sys.stderr.write(s)"
+    answer = {"dataset": "set", "problem": "secret", "code": code, **ALL}
     replies = [client.runner.call("judge", answer), client.runner.call("reward", {"items": [answer]}),
-               client.runner.call("/submit", {"dataset": "set", "id": "secret", "completion": fenced(answer["code"]), **ALL})]
+               client.runner.call("/submit", {"dataset": "set", "id": "secret", "completion": fenced(code), **ALL})]
     later = client.runner.post("judge", {**answer, "async": True}).json()["id"]
     replies.append(client.runner.get(f"executions/{later}/result", params={"wait": 20}).json())
     assert all("wrong_answer" in json.dumps(each) for each in replies)
@@ -115,7 +116,7 @@ def test_hidden_cases_are_kept_for_a_full_key_only(small, client):
 
     for each in client.records():
         case, = record(client, each["id"])["result"]["cases"]
-        assert (case["hidden"], case["actual"], case["expected"], case["stderr"]) == (True, "SESAME\n", "OPEN", "SESAME")
+        assert case.items() >= {"hidden": True, "actual": "SESAME\n", "expected": "OPEN", "stderr": "SESAME"}.items()
     stranger = owner(small)
     for method, path in (("GET", "?output=true"), ("POST", "/replay"), ("DELETE", "/output")):
         assert client.runner.request(method, f"executions/{later}{path}").status_code == 403
@@ -158,6 +159,13 @@ def test_a_request_that_is_too_large_leaves_its_result(client):
     found = record(client, client.execute(COUNT, stdin="x" * 300_000, **ALL)["id"])
     assert (found["request"], found["omitted"], found["result"]["stdout"]) == ({"code": COUNT}, ["stdin"], "300000\n")
     assert "too large to keep" in client.post(f"executions/{found['id']}/replay").json()["detail"]
+
+
+def test_a_large_request_comes_back_whole(server):
+    body = {"code": f"#{'é' * 3000}\n{COUNT}", "stdin": "x\1\"" * 1_000_000, "files": {"a": b64("y" * 3_000_000)}}
+    found = record(server, server.call("execute", {**body, **ALL})["id"])
+    assert found["request"] == body and found["result"]["code"] == body["code"]
+    assert server.post(f"executions/{found['id']}/replay").json()["result"]["stdout"] == "3000000\n"
 
 
 def test_a_backup_is_whole_and_the_operator_bounds_what_is_kept(start_server, tmp_path):

@@ -156,8 +156,8 @@ def test_the_document_has_the_fields_that_each_route_reads_and_no_other(check):
                 listed[name, path] = fields
                 # A case takes these for `stdin` and `expected`, and a null would take away a copied problem's cases.
                 untried = {"input", "output"} if "stdin" in fields else {"cases"} if "from" in part else set()
-                read[name, path] |= check.fields_read(name.format(id=kept if "replay" in name else session, name="probe"), body, part,
-                                                      sorted((in_tables | fields) - untried))
+                route = name.format(id=kept if "replay" in name else session, name="probe")
+                read[name, path] |= check.fields_read(route, body, part, sorted((in_tables | fields) - untried))
     assert read == listed
     of_reward = check.operations["POST /reward"]["requestBody"]["content"]["application/json"]["schema"]["properties"]
     assert in_tables <= set().union(*listed.values(), of_reward, {"accepted", "absolute", "relative"})
@@ -214,7 +214,8 @@ def run_in_background(check):
 
 def run_kept(check):
     for body in ({"code": "1 / 0", "stdin": "x" * 99_999}, {"code": "?", "language": "c"}):
-        check("GET /executions/{id}", check("POST /execute", body={**body, "keep": "all"})["id"], params={"output": "true"})
+        kept = check("POST /execute", body={**body, "keep": "all"})["id"]
+        check("GET /executions/{id}", kept, params={"output": "true"})
     kept = check("POST /judge", body={"completion": "print(1)", "keep": "all", "labels": {"step": 1},
                                       "cases": [{"stdin": "", "expected": "2", "id": 1, "hidden": True}]})["id"]
     check("POST /executions/{id}/replay", kept)

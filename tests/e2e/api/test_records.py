@@ -50,7 +50,7 @@ def test_a_problem_has_one_verdict_and_score_on_every_route(client):
     answer = {"dataset": "set", "problem": 7, "completion": fenced(DOUBLE)}
     client.call("judge", answer)
     client.call("reward", {"items": [answer]})
-    client.call("reward", {"items": [{"completion": fenced(DOUBLE), "ground_truth": {"dataset": "set", "problem": "7"}}]})
+    client.call("reward", {"items": [{"completion": fenced(DOUBLE)}], "ground_truth": {"dataset": "set", "problem": 7}})
     client.call("/submit", {"dataset": "set", "id": 7, "completion": fenced(DOUBLE),
                             "config": {"extra": {"run_all_cases": True}}})
     assert [tuple(each[name] for name in ("verdict", "score", "passed", "total", "dataset", "problem", "not_kept"))
@@ -103,6 +103,14 @@ def test_problem_id_names_tests_that_come_with_the_request(client):
     client.call("reward", {"items": [{"code": WRONG, "cases": doubling(1), "problem_id": name} for name in "ab"]})
     assert sorted((each["problem"], each["dataset"]) for each in client.records()) == [
         ("41", None), ("a", None), ("b", None)]
+
+
+def test_a_row_that_comes_with_the_request_is_named_by_its_id(client):
+    row = {"prompt": "", "cases": doubling(1)}
+    for id_, own in ((3.0, {}), ("x" + "é" * 9999, {}), (1, {"task_id": "own"})):
+        client.call("/submit", {"dataset": "d", "id": id_, "completion": fenced(DOUBLE),
+                                "config": {"dataset_type": "ProctorDataset", "provided_data": {**row, **own}}})
+    assert [each["problem"] for each in client.records()] == ["own", "x" + "é" * 255, "3"]
 
 
 def test_each_item_of_a_batch_has_its_own_labels_and_keep(client):

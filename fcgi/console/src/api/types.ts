@@ -127,5 +127,7 @@ export interface Settings {
   max_task_seconds: number;
   monthly_spend_limit_micros: number | null;
   allowed_origins: string[];
-  plan: Plan;
+  keep: string;
+  kept_bytes: number;
+  plan: Plan & { max_kept_mb: number; keep_output_seconds: number | null };
 }

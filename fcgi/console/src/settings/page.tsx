@@ -4,6 +4,7 @@ import { Loaded } from '../ui/feedback';
 import { count, money } from '../ui/format';
 import { Card, Fact, Page } from '../ui/layout';
 import { CEILINGS } from './ceilings';
+import { Keeping } from './keeping';
 import { Keys } from './keys';
 import { Limits } from './limits';
 import { Origins } from './origins';
@@ -28,6 +29,7 @@ export function SettingsPage({ account }: { account: Account }) {
   return (
     <Page title="Settings" lead={<>For the account <strong>{account.name}</strong>.</>}>
       <Loaded load={load}>{(settings) => <Limits settings={settings} />}</Loaded>
+      {load.data && <Keeping settings={load.data} />}
       <Keys account={account} />
       {load.data && <Origins settings={load.data} />}
       {load.data && <PlanCard plan={load.data.plan} />}

@@ -13,6 +13,7 @@ import { OperatorPage } from '../operator/page';
 import { PlaygroundPage } from '../playground/page';
 import { ReferencePage } from '../reference/page';
 import { RunsPage } from '../runs/page';
+import { RunPage } from '../runs/run';
 import { SettingsPage } from '../settings/page';
 import { OutOfSight } from '../ui/dialog';
 import { KEYLESS, setDraftOwner } from '../ui/draft';
@@ -44,7 +45,7 @@ const ROUTES = new Map<string, Route>(Object.entries({
     section: 'episodes',
     draw: ([name]) => (name ? <ChallengePage key={name} name={name} /> : <EpisodesPage />),
   },
-  runs: { needsFullKey: true, draw: () => <RunsPage /> },
+  runs: { needsFullKey: true, draw: ([id]) => (id ? <RunPage key={id} id={id} /> : <RunsPage />) },
   usage: { needsFullKey: true, draw: () => <UsagePage /> },
   settings: { needsFullKey: true, draw: (_, account) => <SettingsPage account={account} /> },
   operator: { needsAdminKey: true, draw: (path, account) => <OperatorPage path={path} admin={account} /> },

@@ -73,6 +73,11 @@ export class Transcript {
     return ends.map((end, index) => this.doc.sliceString((ends[index - 1] ?? from - 1) + 1, end)).join('');
   }
 
+  /** Where a place in the text is shown, given the folds before it. Not for a terminal, which leaves text out. */
+  shownAt(place: number): number {
+    return this.folds.reduce((shown, fold) => (fold < shown ? shown + 1 : shown), place);
+  }
+
   /** The parts of a range that are errors. */
   errorsIn(from: number, to: number): [number, number][] {
     let low = 0;

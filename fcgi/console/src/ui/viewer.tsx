@@ -3,7 +3,7 @@ import { standardKeymap } from '@codemirror/commands';
 import { EditorState, type Text } from '@codemirror/state';
 import { Decoration, EditorView, highlightSpecialChars, keymap, ViewPlugin } from '@codemirror/view';
 import type { ComponentChildren } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { CopyButton, download } from './export';
 import { plural } from './format';
 import { LONGEST_LINE, Transcript } from './transcript';
@@ -25,24 +25,53 @@ const withControls = (text: string): ComponentChildren[] => text.split(CONTROLS)
 
 const isAtEnd = (box: Element): boolean => box.scrollHeight - box.scrollTop - box.clientHeight < 8;
 
+/** A stretch of the text to draw attention to, in the manner that tokens.css has for its kind. */
+export interface Mark {
+  from: number;
+  to: number;
+  kind: 'found' | 'near' | 'wanted' | 'differs';
+}
+
+/** A marked text opens at its first mark that is more than a surrounding. */
+const leadingMark = (marks: Mark[]): Mark | undefined => marks.find(({ kind }) => kind !== 'near');
+
+function withMarks(text: string, marks: Mark[]): ComponentChildren[] {
+  return [
+    ...marks.flatMap(({ from, to, kind }, index) => [
+      withControls(text.slice(marks[index - 1]?.to ?? 0, from)),
+      <mark class={kind}>{withControls(text.slice(from, to))}</mark>,
+    ]),
+    withControls(text.slice(marks.at(-1)?.to ?? 0)),
+  ];
+}
+
 interface Part {
+  marks?: Mark[];
   label: string;
   transcript: Transcript;
   /** Whether the end is kept in view. It lasts from the short form to the long one. */
   follows: { current: boolean };
 }
 
-function Short({ label, transcript: { doc, turns }, follows, children }: Part & { children: ComponentChildren }) {
+function Short({ label, transcript: { doc, turns }, follows, marks, children }: Part & {
+  children: ComponentChildren;
+}) {
   const box = useRef<HTMLPreElement>(null);
   if (box.current && box.current.scrollHeight > box.current.clientHeight) follows.current = isAtEnd(box.current);
   useLayoutEffect(() => {
     if (follows.current) box.current?.scrollTo(0, box.current.scrollHeight);
   });
+  useLayoutEffect(() => {
+    const mark = box.current?.querySelector('mark:not(.near)');
+    if (!box.current || !mark) return;
+    const below = mark.getBoundingClientRect().top - box.current.getBoundingClientRect().top;
+    if (below > box.current.clientHeight / 2) box.current.scrollTop += below - box.current.clientHeight / 4;
+  }, [marks]);
   return (
     <pre ref={box} tabIndex={0} role="group" aria-label={label}>
       {[0, ...turns].map((from, index) => {
         const text = doc.sliceString(from, turns[index]);
-        return text && <span class={index % 2 ? 'stderr' : 'stdout'}>{withControls(text)}</span>;
+        return text && <span class={index % 2 ? 'stderr' : 'stdout'}>{withMarks(text, marks ?? [])}</span>;
       })}
       {!doc.length && children}
     </pre>
@@ -57,6 +86,9 @@ const THEME = EditorView.theme({
   '.cm-line': { padding: '0 var(--inset)' },
   '.control': { background: 'var(--hover)', color: 'var(--faint)' },
   '.stderr': { color: 'var(--bad)' },
+  'mark': { color: 'inherit' },
+  ...Object.fromEntries(['found', 'near', 'wanted', 'differs']
+    .map((kind) => [`mark.${kind}`, { background: `var(--mark-${kind})` }])),
 });
 const CONTROL_MARKS = highlightSpecialChars({
   specialChars: new RegExp(CONTROLS),
@@ -76,7 +108,7 @@ function errorMarks(transcript: Transcript) {
 }
 
 /** CodeMirror draws only what is in view. */
-function Long({ label, transcript, follows, children }: Part & { children: ComponentChildren }) {
+function Long({ label, transcript, follows, marks = [], children }: Part & { children: ComponentChildren }) {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>();
   const rewinds = useRef(0);
@@ -86,6 +118,7 @@ function Long({ label, transcript, follows, children }: Part & { children: Compo
   useLayoutEffect(() => {
     // As in the editor, the policy allows CodeMirror's styles only in a shadow root.
     const root = host.current?.shadowRoot ?? host.current?.attachShadow({ mode: 'open' });
+    const leading = leadingMark(marks);
     let top = 0;
     const toEnd = (box: Element): true => {
       box.scrollTop = box.scrollHeight;
@@ -100,6 +133,8 @@ function Long({ label, transcript, follows, children }: Part & { children: Compo
       extensions: [
         THEME, EditorView.lineWrapping, EditorState.readOnly.of(true), keymap.of(standardKeymap),
         CONTROL_MARKS, errorMarks(transcript),
+        EditorView.decorations.of(Decoration.set(marks.filter(({ from, to }) => from < to)
+          .map(({ from, to, kind }) => Decoration.mark({ tagName: 'mark', class: kind }).range(from, to)))),
         EditorView.contentAttributes.of({ 'aria-label': label, 'inputmode': 'none' }),
         EditorView.clipboardOutputFilter.of((text, { selection: { main } }) =>
           (main.empty ? text : transcript.slice(main.from, main.to))),
@@ -117,7 +152,8 @@ function Long({ label, transcript, follows, children }: Part & { children: Compo
           },
         }),
       ],
-      scrollTo: follows.current ? endOf(doc) : undefined,
+      scrollTo: follows.current ? endOf(doc)
+        : leading && EditorView.scrollIntoView(leading.from, { y: 'start', yMargin: 80 }),
     });
     return () => view.current?.destroy();
   }, [transcript]);
@@ -169,14 +205,17 @@ function useTranscript(text: string | Transcript, isTerminal: boolean): Transcri
 
 /**
  * Every character is shown, control characters as escapes. A `log` instead reads as it would on a terminal, opens at
- * its end and follows it. `empty` stands in for no text, and `tools` are further buttons for a long one.
+ * its end and follows it. `empty` stands in for no text, and `tools` are further buttons for a long one. `marks`
+ * are in order and apart, for a string that is no log and does not change.
  */
-export function Viewer({ label, text, log = false, empty, tools, class: extra = '' }: {
+export function Viewer({ label, text, log = false, empty, tools, marks, class: extra = '' }: {
   label: string; text: string | Transcript; log?: boolean; empty?: ComponentChildren; tools?: ComponentChildren;
-  class?: string;
+  marks?: Mark[]; class?: string;
 }) {
   const transcript = useTranscript(text, log);
-  const part = { label, transcript, follows: useRef(log) };
+  const shownMarks = useMemo(() => marks?.map(({ from, to, kind }) =>
+    ({ from: transcript.shownAt(from), to: transcript.shownAt(to), kind })), [marks, transcript]);
+  const part = { label, transcript, marks: shownMarks, follows: useRef(log) };
   const { doc, turns } = transcript;
   const isShort = doc.length <= SHORT_CHARACTERS
     && turns.length + (doc.toString().match(CONTROLS)?.length ?? 0) <= SHORT_PARTS;
