@@ -2,10 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/scope.h"
-#include "store/executions.h"
 #include "store/sql.h"
-
-#include <stdio.h>
 
 /* What a row counts for besides its text. */
 #define ROW_BYTES 128
@@ -15,7 +12,8 @@
 /* A full account makes this much room beyond its need, so that few of its runs pay for an eviction. */
 #define SLACK_BYTES ((int64_t)64 * 1024)
 
-#define CANDIDATE "SELECT number, account, execution, (SELECT kept_bytes FROM accounts WHERE id = account) "
+#define PAST_EVERY_ID "~"
+#define CANDIDATE "SELECT number, account, (SELECT kept_bytes FROM accounts WHERE id = account) "
 #define OLDEST_OF_ACCOUNT CANDIDATE "FROM kept_runs WHERE account = ? AND execution <= ? ORDER BY execution LIMIT 1"
 #define OLDEST_OF_ALL CANDIDATE "FROM kept_runs WHERE number = (SELECT min(number) FROM kept_runs) AND kept_us < ?"
 
@@ -28,7 +26,6 @@ struct removal {
 
 struct candidate {
 	int64_t number, account, account_bytes;
-	char id[EXECUTION_ID_SIZE];
 };
 
 static void take_candidate(sqlite3_stmt *row, void *context)
@@ -37,14 +34,16 @@ static void take_candidate(sqlite3_stmt *row, void *context)
 
 	candidate->number = sqlite3_column_int64(row, 0);
 	candidate->account = sqlite3_column_int64(row, 1);
-	snprintf(candidate->id, sizeof candidate->id, "%s", sql_column_text(row, 2));
-	candidate->account_bytes = sqlite3_column_int64(row, 3);
+	candidate->account_bytes = sqlite3_column_int64(row, 2);
 }
 
-static int mark(struct sql *sql, const char *id, const char *keeping, struct error *err)
+static int remove_one(struct sql *sql, int64_t number, const char *why, struct error *err)
 {
-	return sql_run(sql, "UPDATE executions SET keeping = ? WHERE id = ?",
-		       SQL_VALUES(sql_text(keeping), sql_text(id)), NULL, NULL, err);
+	if (sql_run(sql,
+		    "UPDATE executions SET keeping = ? WHERE id = (SELECT execution FROM kept_runs WHERE number = ?)",
+		    SQL_VALUES(sql_text(why), sql_int(number)), NULL, NULL, err) < 0)
+		return -1;
+	return sql_run(sql, "DELETE FROM kept_runs WHERE number = ?", SQL_VALUES(sql_int(number)), NULL, NULL, err);
 }
 
 static int count_bytes(struct sql *sql, int64_t account, int64_t *bytes, struct error *err)
@@ -64,9 +63,8 @@ static int remove_batch(struct sql *sql, void *context, struct error *err)
 
 		if (found <= 0 || run.account_bytes <= removal->enough_bytes)
 			return found < 0 ? -1 : count;
-		if (sql_run(sql, "DELETE FROM kept_runs WHERE number = ?", SQL_VALUES(sql_int(run.number)), NULL, NULL,
-			    err) < 0 ||
-		    mark(sql, run.id, removal->why, err) < 0 || count_bytes(sql, run.account, &left_bytes, err) < 0)
+		if (remove_one(sql, run.number, removal->why, err) < 0 ||
+		    count_bytes(sql, run.account, &left_bytes, err) < 0)
 			return -1;
 		freed_bytes += run.account_bytes - left_bytes;
 	}
@@ -109,9 +107,8 @@ int kept_insert(struct sql *sql, int64_t account, const char *id, const struct k
 	if (bytes <= run->quota_bytes)
 		return 0;
 	return remove_batch(sql,
-			    &(struct removal){OLDEST_OF_ACCOUNT,
-					      SQL_VALUES(sql_int(account), sql_text(EXECUTION_ID_END)), KEEPING_EVICTED,
-					      run->quota_bytes - SLACK_BYTES},
+			    &(struct removal){OLDEST_OF_ACCOUNT, SQL_VALUES(sql_int(account), sql_text(PAST_EVERY_ID)),
+					      KEEPING_EVICTED, run->quota_bytes - SLACK_BYTES},
 			    err);
 }
 
@@ -126,9 +123,10 @@ static int add(struct sql *sql, void *context, struct error *err)
 {
 	const struct named *named = context;
 
-	return mark(sql, named->id, KEEPING_KEPT, err) < 0
-		       ? -1
-		       : kept_insert(sql, named->account, named->id, named->run, err);
+	if (sql_run(sql, "UPDATE executions SET keeping = '" KEEPING_KEPT "' WHERE id = ?",
+		    SQL_VALUES(sql_text(named->id)), NULL, NULL, err) < 0)
+		return -1;
+	return kept_insert(sql, named->account, named->id, named->run, err);
 }
 
 int kept_add(struct store *store, int64_t account, const char *id, const struct kept_run *run, struct error *err)
@@ -228,7 +226,7 @@ int kept_trim(struct store *store, int64_t quota_bytes, struct error *err)
 	if (found <= 0)
 		return found;
 	return remove_some(store,
-			   (struct removal){OLDEST_OF_ACCOUNT, SQL_VALUES(sql_int(account), sql_text(EXECUTION_ID_END)),
+			   (struct removal){OLDEST_OF_ACCOUNT, SQL_VALUES(sql_int(account), sql_text(PAST_EVERY_ID)),
 					    KEEPING_EVICTED, quota_bytes},
 			   err);
 }

@@ -63,6 +63,8 @@ static size_t start_of_value(struct bytes json, size_t at)
 static struct mismatch first_differing_bytes(enum case_kind kind, struct bytes answer, struct bytes expected,
 					     struct mismatch at)
 {
+	if (!answer.data || !expected.data)
+		return at;
 	if (kind == CASE_FUNCTION)
 		at = (struct mismatch){start_of_value(answer, at.actual), start_of_value(expected, at.expected)};
 	while (at.actual < answer.size && at.expected < expected.size && !text_is_space(answer.data[at.actual]) &&

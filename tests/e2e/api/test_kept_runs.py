@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import os
+import signal
 import sqlite3
 
 import pytest
@@ -75,6 +77,9 @@ def test_each_kind_of_failure_is_explained(client):
         {"args": [2], "expected": [2, 2]}], function="f", **ALL)["result"]["cases"][0]
     assert (json.loads(call["actual"]), call["stdout"], call["kind"]) == ([2, 1], "hi\n", "function")
     assert call["actual"][call["difference"]["actual_at"]] == "1"
+    checker = {"code": "print('Odd!'); exit(1)"}
+    checked = judged(client, checker=checker, **ALL)["result"]["cases"][0]
+    assert "Odd!" in checked["message"] and checked["actual"] == "5\n" and "difference" not in checked
     test = judged(client, "x = 1", [{"test": "assert x == 2"}], **ALL)["result"]["cases"][0]
     assert test["input"] == "assert x == 2" and "AssertionError" in test["stderr"] and "expected" not in test
     crash = judged(client, "import os; os.write(1, b'\\xff\\0'); os.abort()", **ALL)
@@ -159,6 +164,17 @@ def test_a_request_that_is_too_large_leaves_its_result(client):
     found = record(client, client.execute(COUNT, stdin="x" * 300_000, **ALL)["id"])
     assert (found["request"], found["omitted"], found["result"]["stdout"]) == ({"code": COUNT}, ["stdin"], "300000\n")
     assert "too large to keep" in client.post(f"executions/{found['id']}/replay").json()["detail"]
+
+
+def test_a_turn_that_is_lost_keeps_its_result_apart_from_the_next(start_server):
+    server = start_server()
+    items = [{"code": WRONG}, {"code": "import time; time.sleep(1.5)"}]
+    id_ = server.post("reward", {"items": items, "cases": doubling(1), "async": True, **ALL}).json()["id"]
+    wait_until(lambda: kept_bytes(server), "the first item")
+    os.kill(server.pids("housekeeper")[0], signal.SIGKILL)
+    results = wait_until(lambda: server.get(f"executions/{id_}/result?wait=20").json().get("results"), "another turn")
+    assert [record(server, each["id"])["request"]["code"] for each in results] == [each["code"] for each in items]
+    check_totals(server)
 
 
 def test_a_large_request_comes_back_whole(server):
