@@ -8,7 +8,7 @@ import pytest
 
 from support.console import evaluator
 
-TEXTS = ['def f():\r\n    return "}{ é \\" NaN"\n', "", "\u2028[1]\U0001f600"]
+TEXTS = ['def f():\r\n    return "}{ é \\" NaN"\n', "", "\u2028[1]\U0001f600\\"]
 ITEMS = [{"id": name, "completion": text} for name, text in zip(["HumanEval/0", 7, 2**53 + 1], TEXTS)]
 ROWS = [{"task_id": item["id"], "completion": item["completion"]} for item in ITEMS]
 LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
@@ -27,7 +27,7 @@ def test_every_way_to_save_them_gives_the_same(read):
              LINES.encode("utf-16"), ("\ufeff" + LINES).encode("utf-16-be"), gzip.compress(LINES.encode()),
              "\ufeff".join(LINES.splitlines(True)[:1] + [LINES.split("\n", 1)[1]]), LINES.replace("}\n", "},\n"),
              json.dumps(ROWS), json.dumps(ITEMS, indent=2), "".join(json.dumps(row, indent=1) for row in ROWS),
-             json.dumps({"dataset": "any", "completions": ITEMS}),
+             json.dumps({"dataset": "any", "completions": ITEMS}), f"```jsonl\n{LINES}```",
              json.dumps([{**row, "id": None, "solution": None, "logprobs": [float("-inf"), {}]} for row in ROWS])]
     assert read(files) == [{"items": ITEMS, "whole": False}] * len(files)
 

@@ -58,6 +58,31 @@ def test_usage_sets_sandbox_errors_apart_and_agrees_with_the_bill(page, shop):
     assert [(row["language"], row["executions"]) for row in rows] == [("bash", "14"), ("python", "3")]
 
 
+def test_the_period_is_in_the_address_and_governs_the_whole_page(page, shop):
+    client = tenant(shop)
+    shop.command("account", "credit", client.name, "5000000", "--note", "welcome")
+    client.execute("true", language="bash")
+    created = client.records()[0]["created_at"]
+    page.devtools("Emulation.setTimezoneOverride", timezoneId="Pacific/Kiritimati")
+    try:
+        page.open(client, "usage?period=last_7_days")
+        page.see("welcome")
+        assert page.column("Executions", "Started") == [f"{created[:10]} {created[11:19]} UTC"]
+        page.open(client, f"usage?from={created[:10]}&to={created[:10]}")
+        assert len(page.table("Executions")) == 1 and page.control("From").get_property("value") == created[:10]
+        page.choose("Period", "last_month")
+        page.driver.refresh()
+        for sign in ("Nothing ran in this period", "No records in this period", "Balance now"):
+            page.see(sign)
+        assert page.facts()["Charged in this period"] == "0.00" and "welcome" not in page.text()
+        page.driver.back()
+        assert len(page.table("Executions")) == 1
+    finally:
+        page.devtools("Emulation.setTimezoneOverride", timezoneId="")
+    page.open(client, "usage?from=2026-02-02&to=2026-02-01")
+    page.see("from is after to", "[role=alert]")
+
+
 def test_settings_are_saved_and_those_left_alone_follow_the_plan(page, shop):
     client = tenant(shop, max_timeout_seconds=60)
 

@@ -48,6 +48,56 @@ def test_a_challenge_is_created_priced_and_played(page, shop):
     assert page.column("Episodes", "Charge") == [money(episode["charge_micros"])]
 
 
+def test_editing_a_challenge_loses_nothing_and_overwrites_nobody(page, shop):
+    client = tenant(shop)
+    text = ('{"task_seconds":2.0,"function":"f","name":"mine","note":{"2":1e3,"1":null},"tasks":[{"stdin":"a\\r\\n",'
+            '"expected":"b\\r\\n","id":9007199254740993},{"args":[1.0,1,{"2":0,"1":0},18446744073709551617],'
+            '"expected":NaN}]}')
+
+    def stored():
+        return client.get("challenges/double/definition").json()["definition"]
+
+    def save():
+        page.click("Save challenge")
+        page.control("Start episode")
+
+    assert client.request("PUT", "challenges/double", data=text).ok
+    page.open(client, "episodes")
+    page.click("New challenge")
+    page.click("Create challenge")
+    page.see("There is a challenge named double already", "[role=alert]")
+    page.click("Episodes")
+    page.click("Open double")
+    page.click("Edit")
+    page.click("Edit as JSON")
+    page.click("Edit in a form")
+    save()
+    assert stored() == text
+    page.see("note was ignored")
+
+    page.click("Edit")
+    page.fill("Time limit (s)", "2,5")
+    page.click("Details of row 1")
+    page.fill("Expected output", "c\n")
+    put(client, doubling(1), "double", title="From another tab")
+    page.click("Save challenge")
+    page.see("changed elsewhere")
+    assert "another tab" in stored()
+    assert client.request("DELETE", "challenges/double").ok
+    page.driver.refresh()
+    page.see("deleted elsewhere")
+    page.click("Keep my version")
+    save()
+    assert stored() == text.replace("2.0", "2.5").replace('"b', '"c')
+
+    page.click("Edit")
+    page.click("Add stdin task")
+    page.fill("Expected output", MARKUP)
+    page.click("Move up")
+    save()
+    assert page.column("Tasks", "Expected")[1] == MARKUP and page.column("Tasks", "Task")[0] == str(2**53 + 1)
+
+
 def test_an_episode_is_followed_and_cancelled(page, shop):
     client = tenant(shop, max_concurrency=1)
     put(client, naps(0, 200, 200), task_seconds=250)
@@ -106,11 +156,13 @@ def test_a_datasets_episode_is_priced_started_and_paged(page, shop, tmp_path):
     texts = [DOUBLE, *[""] * 2000, f"print(0) # {MARKUP}"]
     lines = [json.dumps({"task_id": 7, "completion": text}) for text in texts]
     (tmp_path / "samples.jsonl").write_text("\r\n".join(lines), encoding="utf-8-sig")
-    page.control("Choose a file").send_keys(str(tmp_path / "samples.jsonl"))
+    page.control("Files of completions").send_keys(str(tmp_path / "samples.jsonl"))
     page.fill("Time limit (s)", "7,5")
     page.see("2,002 completions for 1 problem, of which 2,000 will be decided without running")
+    patch(client, monthly_spend_limit_micros=1)
     page.driver.refresh()
-    page.see("2,002 completions")
+    page.see("spending limit", ".answer .notice")
+    patch(client, monthly_spend_limit_micros=None)
     shown = page.text(".answer footer")
     page.click("Start episode")
     page.see("Every sandbox is gone")

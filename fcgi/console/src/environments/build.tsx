@@ -84,7 +84,7 @@ function BuildForm({ fixedName, recipe }: { fixedName?: string; recipe?: Recipe 
       files: Object.fromEntries(files.map((file) => [file.name, file.base64])),
       setup: fields.setup,
       timeout: readDecimal(fields.timeout).value,
-      memory_limit_MB: memory === undefined ? undefined : Number(memory),
+      memory_limit_MB: memory,
     };
     const built = await call<Environment>('PUT', route, { body, signal });
     report(built);

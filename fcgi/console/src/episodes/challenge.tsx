@@ -5,12 +5,13 @@ import { useLoad } from '../api/hooks';
 import { parseExact } from '../api/json';
 import { href, navigate } from '../shell/router';
 import { FormDialog } from '../ui/dialog';
-import { useDraft } from '../ui/draft';
+import { useDraft, writeDraft } from '../ui/draft';
 import { Editor } from '../ui/editor';
-import { Loaded } from '../ui/feedback';
+import { Loaded, Notice } from '../ui/feedback';
 import { literal } from '../ui/format';
 import { Card, Field, Page } from '../ui/layout';
 import { type Column, Table } from '../ui/table';
+import { EditChallengePage, NEW, NewChallengePage, warningsDraft } from './edit';
 import { ChallengeFacts, isModelOnly } from './facts';
 import { greatestPrice, StartFooter, useStart } from './start';
 import type { Challenge, ChallengeTask } from './types';
@@ -105,14 +106,26 @@ function AnswersForm({ challenge }: { challenge: Challenge }) {
   );
 }
 
-export function ChallengePage({ name }: { name: string }) {
+function StoredChallenge({ name }: { name: string }) {
   const route = `challenges/${encodeURIComponent(name)}`;
   const load = useLoad(route, (signal) => call<Challenge>('GET', route, { signal, exact: true }));
+  const [warnings] = useDraft<string[]>(warningsDraft(name), []);
   const [deleting, setDeleting] = useState(false);
+  const remove = async (): Promise<void> => {
+    await call('DELETE', route);
+    writeDraft(warningsDraft(name), undefined);
+    navigate(href('episodes'));
+  };
   return (
     <Page title={load.data?.title || name} lead={load.data?.title && name}
       parent={{ href: href('episodes'), title: 'Episodes' }}
-      actions={load.data && <button type="button" onClick={() => setDeleting(true)}>Delete</button>}>
+      actions={load.data && (
+        <>
+          <a class="button" href={href('challenges', name, 'edit')}>Edit</a>
+          <button type="button" class="danger" onClick={() => setDeleting(true)}>Delete</button>
+        </>
+      )}>
+      {warnings.length > 0 && <Notice>These are stored, but have no effect:{'\n'}{warnings.join('\n')}</Notice>}
       <Loaded load={load}>
         {(challenge) => (
           <>
@@ -123,10 +136,15 @@ export function ChallengePage({ name }: { name: string }) {
       </Loaded>
       {deleting && (
         <FormDialog title={`Delete ${name}?`} verb="Delete challenge" danger onClose={() => setDeleting(false)}
-          submit={() => call('DELETE', route).then(() => navigate(href('episodes')))}>
+          submit={remove}>
           <p>Its tasks cannot be recovered. Its episodes stay, and those that are running carry on.</p>
         </FormDialog>
       )}
     </Page>
   );
+}
+
+export function ChallengePage({ name, view }: { name: string; view?: string }) {
+  if (name === NEW) return <NewChallengePage />;
+  return view === 'edit' ? <EditChallengePage name={name} /> : <StoredChallenge name={name} />;
 }

@@ -1,5 +1,6 @@
 // A file of completions, in the layouts that `proctor eval` takes.
 import { Exact, parseExact } from '../api/json';
+import { STRING, withoutInfinities } from './json-text';
 
 export interface Completions {
   items: { id: unknown; completion: string }[];
@@ -21,21 +22,15 @@ const ANSWER_FIELDS = [
 
 type Row = Record<string, unknown>;
 
-const STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"/.source;
-
-/** Python writes these, for a log-probability for instance, though they are not JSON. */
-const withoutInfinities = (text: string): string =>
-  text.replace(new RegExp(`${STRING}|-?Infinity|NaN`, 'g'), (token) => (token.startsWith('"') ? token : 'null'));
-
 /** Each object's text and first line: they may be one to a line, in an array, or pretty-printed one after another. */
 function* objectsIn(text: string): Generator<[string, number]> {
   let [depth, start, line, firstLine] = [0, 0, 1, 1];
-  for (const { 0: token, index } of text.matchAll(new RegExp(`${STRING}|[{}\\n]|[^\\s{}[\\],"]+|"`, 'g'))) {
+  for (const { 0: token, index } of text.matchAll(new RegExp(`${STRING}|[{}\\n]|[^\\s{}[\\],"]+`, 'g'))) {
     if (token === '\n') {
       line += 1;
     } else if (token === '{') {
       if (!depth++) [start, firstLine] = [index, line];
-    } else if (!depth) {
+    } else if (!depth && !token.startsWith('```')) {
       throw new Error(`Line ${line} is not a JSON object such as \`{"task_id": …, "completion": …}\`.`);
     } else if (token === '}' && !--depth) {
       yield [text.slice(start, index + 1), firstLine];
@@ -50,7 +45,7 @@ function addRow(row: Row, into: Completions): void {
     throw new Error('it needs a `task_id` or an `id`, which is a string or a whole number');
   }
   const field = ANSWER_FIELDS.find(({ name, mayBeNull }) => name in row && (row[name] !== null || mayBeNull));
-  if (!field) throw new Error('it has no `completion`, `solution` or `code_list`');
+  if (!field) throw new Error('it has no `completion`, `solution` or `code_list`, or has null there');
   const texts = field.isList ? row[field.name] : [row[field.name]];
   if (!Array.isArray(texts) || !texts.length || texts.some((each) => each !== null && typeof each !== 'string')) {
     throw new Error(`\`${field.name}\` must be a ${field.isList ? 'list of at least one string' : 'string'}`);

@@ -2,14 +2,17 @@
 import { useMemo } from 'preact/hooks';
 import { call } from '../api/client';
 import { useAction, useGet, useLoad } from '../api/hooks';
-import type { Language } from '../api/types';
 import type { Dataset } from '../datasets/api';
+import { LanguageSelect } from '../datasets/language';
+import { headline } from '../limits/notice';
+import { useLimitAgainst } from '../limits/standing';
 import { href, setQuery } from '../shell/router';
 import { useDraft } from '../ui/draft';
 import { Editor } from '../ui/editor';
-import { Loaded, Problem } from '../ui/feedback';
+import { Loaded, Notice, Problem } from '../ui/feedback';
+import { FileDrop, FileList } from '../ui/file-drop';
 import { count, plural } from '../ui/format';
-import { Card, Empty, Field, Page } from '../ui/layout';
+import { Card, Field, Page } from '../ui/layout';
 import { NumberField } from '../ui/number-field';
 import { readDecimal } from '../ui/typed';
 import { type Completions, readCompletions, textOf } from './completions';
@@ -30,6 +33,28 @@ interface Options {
   seconds?: string;
 }
 
+const NEEDS_LANGUAGE = 'CommonOJDataset';
+
+const languageOf = (type: string | undefined, options: Options) =>
+  options.language || (type === NEEDS_LANGUAGE ? 'python' : undefined);
+
+type ReadFile = Completions & { name: string; bytes: number };
+
+const NO_FILES: ReadFile[] = [];
+
+async function readFile(file: File): Promise<ReadFile> {
+  try {
+    const completions = readCompletions(await textOf(file));
+    if (!completions.items.length) throw new Error('It holds no completions.');
+    return { ...completions, name: file.name, bytes: file.size };
+  } catch (error) {
+    throw new Error(`${file.name}: ${(error as Error).message}`, { cause: error });
+  }
+}
+
+const joined = (files: ReadFile[]): Completions =>
+  ({ items: files.flatMap(({ items }) => items), whole: files.every(({ whole }) => whole) });
+
 function tryReading(text: string): { completions?: Completions; error?: Error } {
   try {
     return { completions: readCompletions(text) };
@@ -41,23 +66,26 @@ function tryReading(text: string): { completions?: Completions; error?: Error } 
 function OptionFields({ type, options, onChange }: {
   type?: string; options: Options; onChange: (options: Options) => void;
 }) {
-  const languages = useGet<{ languages: Language[] }>('languages').data?.languages ?? [];
-  const menu = (name: keyof Options, label: string, choices: string[][]) => (
-    <Field label={label}>
-      {(tie) => (
-        <select {...tie} value={options[name] ?? ''}
-          onChange={(event) => onChange({ ...options, [name]: event.currentTarget.value })}>
-          {choices.map(([value, text]) => <option value={value}>{text ?? value}</option>)}
-        </select>
-      )}
-    </Field>
-  );
-  const ready = languages.filter(({ available }) => available).map(({ id }) => [id]);
   return (
     <>
-      {type === 'CruxEvalDataset'
-        ? menu('mode', 'Mode', [['', 'Predict the output'], ['input', 'Predict the input']])
-        : menu('language', 'Language', [['', type === 'CommonOJDataset' ? 'python' : 'The dataset\'s own'], ...ready])}
+      {type === 'CruxEvalDataset' && (
+        <Field label="Mode">
+          {(tie) => (
+            <select {...tie} value={options.mode ?? 'output'}
+              onChange={(event) => onChange({ ...options, mode: event.currentTarget.value })}>
+              <option value="output">Predict the output</option>
+              <option value="input">Predict the input</option>
+            </select>
+          )}
+        </Field>
+      )}
+      <Field label="Language">
+        {(tie) => (
+          <LanguageSelect {...tie} value={languageOf(type, options) ?? ''}
+            none={type === NEEDS_LANGUAGE ? undefined : 'The dataset\'s own'}
+            onText={(language) => onChange({ ...options, language })} />
+        )}
+      </Field>
       <NumberField label="Time limit (s)" placeholder="The dataset's own" read={readDecimal}
         value={options.seconds ?? ''} onText={(seconds) => onChange({ ...options, seconds })} />
     </>
@@ -68,7 +96,7 @@ function OptionFields({ type, options, onChange }: {
 function bodyOf(dataset: string, type: string | undefined, options: Options, { items, whole }: Completions) {
   const mode = type === 'CruxEvalDataset' ? options.mode || 'output' : undefined;
   const config = {
-    language: options.language || (type === 'CommonOJDataset' ? 'python' : undefined),
+    language: languageOf(type, options),
     run_timeout: readDecimal(options.seconds ?? '').value,
     extra: { as_written: true, is_freeform: whole, mode },
   };
@@ -86,11 +114,12 @@ function Form({ name, datasets }: { name: string; datasets: Dataset[] }) {
   const type = datasets.find((dataset) => dataset.name === name)?.type;
   // One for all datasets, since it is often pasted before the dataset is chosen.
   const [pasted, setPasted] = useDraft('completions', '');
-  const [file, setFile, dropFile] = useDraft<Completions & { name: string } | null>('completions.file', null);
+  const [files, setFiles] = useDraft('completions.files', NO_FILES);
   const [options, setOptions] = useDraft<Options>(`completions.options.${name}`, {});
-  const { completions, error } = useMemo(() => (file ? { completions: file } : tryReading(pasted)), [file, pasted]);
-  const isWhole = completions?.items.length && !readDecimal(options.seconds ?? '').error;
-  const body = useMemo(() => (isWhole ? bodyOf(name, type, options, completions) : undefined),
+  const { completions, error } = useMemo(
+    () => (files.length ? { completions: joined(files) } : tryReading(pasted)), [files, pasted]);
+  const isReady = completions?.items.length && !readDecimal(options.seconds ?? '').error;
+  const body = useMemo(() => (isReady ? bodyOf(name, type, options, completions) : undefined),
     [name, completions, JSON.stringify(options)]);
 
   const price = useLoad(useMemo(() => JSON.stringify(body) ?? '', [body]), async (signal) => {
@@ -98,17 +127,12 @@ function Form({ name, datasets }: { name: string; datasets: Dataset[] }) {
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
     return call<Price>('POST', 'episodes/price', { body, signal });
   });
+  const limit = useLimitAgainst(price.data?.executions ?? 0, price.data?.max_price_micros ?? null);
   const [action, start] = useStart('dataset', () => body);
   const reading = useAction();
-  const open = (input: HTMLInputElement) => reading.run(async () => {
-    const chosen = input.files?.[0];
-    // So that the same file can be chosen again once it is mended.
-    input.value = '';
-    if (!chosen) return;
-    dropFile();
-    const read = readCompletions(await textOf(chosen));
-    if (!read.items.length) throw new Error('The file holds no completions.');
-    setFile({ ...read, name: chosen.name });
+  const add = (chosen: File[]) => reading.run(async () => {
+    const read = await Promise.all(chosen.map(readFile));
+    setFiles([...files.filter((old) => read.every((each) => each.name !== old.name)), ...read]);
   });
 
   return (
@@ -125,22 +149,22 @@ function Form({ name, datasets }: { name: string; datasets: Dataset[] }) {
         </Field>
         <OptionFields type={type} options={options} onChange={setOptions} />
       </div>
-      <Card title="Completions" flush class="answer" actions={(
-        <label class="button small file">
-          Choose a file
-          <input type="file" class="offscreen" onChange={(event) => open(event.currentTarget)} />
-        </label>
-      )}>
-        {file ? (
-          <Empty icon="datasets" title={file.name}>
-            <button type="button" class="small" onClick={dropFile}>Remove the file</button>
-          </Empty>
-        ) : (
-          <Editor label="Completions" language="json" value={pasted} onChange={setPasted}
-            hint={'JSON Lines or a JSON array, such as {"task_id": "HumanEval/0", "completion": "…"}'} />
-        )}
+      <Card title="Completions" flush class="answer">
+        <div class="card-body">
+          <FileDrop label="Files of completions" onFiles={add}>
+            JSON Lines or JSON, plain or gzip. Each row has a <code>task_id</code> and a <code>completion</code>.
+          </FileDrop>
+          <FileList files={files} onRemove={(gone) => setFiles(files.filter((each) => each.name !== gone))} />
+          {!files.length && (
+            <div class="card">
+              <Editor label="Completions" language="json" value={pasted} onChange={setPasted}
+                hint={'Or paste them: {"task_id": "HumanEval/0", "completion": "…"}'} />
+            </div>
+          )}
+        </div>
         <Problem error={reading.error} />
         <Problem error={error ?? price.error} retry={price.error && price.reload} />
+        {price.data && limit && <Notice>{headline(limit)}.</Notice>}
         <StartFooter action={action} disabled={!price.data || reading.busy} onStart={start}>
           {price.data && completions ? summary(completions, price.data)
             : body ? !price.error && 'Working out the price…' : 'Paste completions, or choose a file of them.'}

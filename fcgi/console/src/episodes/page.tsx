@@ -1,4 +1,3 @@
-import { useState } from 'preact/hooks';
 import { useGet, usePaged } from '../api/hooks';
 import { href, useQuery, withQuery } from '../shell/router';
 import { Badge } from '../ui/badge';
@@ -7,8 +6,8 @@ import { count, moment } from '../ui/format';
 import { Icon } from '../ui/icon';
 import { Card, Empty, Page } from '../ui/layout';
 import { CHARGE, type Column, Pager, Table } from '../ui/table';
+import { NEW } from './edit';
 import { ChallengeFacts, isChanging, Result } from './facts';
-import { NewChallenge } from './new-challenge';
 import { DatasetEpisodePage } from './of-dataset';
 import type { ChallengeSummary, EpisodeSummary } from './types';
 
@@ -54,15 +53,12 @@ function Challenges({ challenges }: { challenges: ChallengeSummary[] }) {
 function Overview() {
   const load = useGet<{ challenges: ChallengeSummary[] }>('challenges');
   const episodes = usePaged<EpisodeSummary>('episodes', 20, isChanging);
-  const [creating, setCreating] = useState(false);
   return (
     <Page title="Episodes" lead="An episode judges a challenge's answer or a dataset's completions in the background."
       actions={(
         <>
           <a class="button" href={withQuery(href('episodes'), { dataset: 'starter' })}>Judge a dataset</a>
-          <button type="button" class="primary" disabled={!load.data} onClick={() => setCreating(true)}>
-            <Icon name="add" />New challenge
-          </button>
+          <a class="button primary" href={href('challenges', NEW)}><Icon name="add" />New challenge</a>
         </>
       )}>
       <Loaded load={load}>{({ challenges }) => <Challenges challenges={challenges} />}</Loaded>
@@ -73,9 +69,6 @@ function Overview() {
             : <Empty title="No episodes yet">Open a challenge, or judge a dataset, to start one.</Empty>)}
         </Loaded>
       </Card>
-      {creating && load.data && (
-        <NewChallenge taken={load.data.challenges.map(({ name }) => name)} onClose={() => setCreating(false)} />
-      )}
     </Page>
   );
 }

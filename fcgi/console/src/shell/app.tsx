@@ -43,7 +43,7 @@ const ROUTES = new Map<string, Route>(Object.entries({
   challenges: {
     needsFullKey: true,
     section: 'episodes',
-    draw: ([name]) => (name ? <ChallengePage key={name} name={name} /> : <EpisodesPage />),
+    draw: ([name, view]) => (name ? <ChallengePage key={name} name={name} view={view} /> : <EpisodesPage />),
   },
   runs: { needsFullKey: true, draw: ([id]) => (id ? <RunPage key={id} id={id} /> : <RunsPage />) },
   usage: { needsFullKey: true, draw: () => <UsagePage /> },

@@ -91,8 +91,8 @@ function List({ noun, items, onItems, subjectOf, columns, additions, empty, lang
 
 const KINDS: Record<Kind, string> = { stdin: 'Stdin', function: 'Function', assertion: 'Assertion' };
 
-export function Cases({ problem, storedText, ...list }: ListProps & {
-  storedText: (from: number, name: string) => StoredText;
+export function Cases({ problem, storedText, noun = 'case', ...list }: ListProps & {
+  noun?: string; storedText: (from: number, name: string) => StoredText;
 }) {
   const subjectOf = (item: Item) => caseOf(problem, item);
   const text = (index: number) => (item: Item) =>
@@ -105,10 +105,10 @@ export function Cases({ problem, storedText, ...list }: ListProps & {
     { title: 'Weight', kind: 'number', cell: (item) => textOf(subjectOf(item), item, WEIGHT) || '1' },
   ];
   const additions = (Object.keys(KINDS) as Kind[]).map((kind): [string, Item] =>
-    [`${KINDS[kind]} case`, { kind, fields: {} }]);
+    [`${KINDS[kind]} ${noun}`, { kind, fields: {} }]);
   return (
-    <List {...list} noun="case" subjectOf={subjectOf} columns={columns} additions={additions} storedText={storedText}
-      languageOf={() => 'python'} empty="A problem needs at least one case." />
+    <List {...list} noun={noun} subjectOf={subjectOf} columns={columns} additions={additions} storedText={storedText}
+      languageOf={() => 'python'} empty={`At least one ${noun} is needed.`} />
   );
 }
 

@@ -21,11 +21,9 @@ export interface ProblemEdits extends Edits {
   solutions?: Item[];
 }
 
-const PROBLEM: Control[] = [
-  { name: 'prompt', label: 'Prompt', form: TEXT, lines: 6 },
-  { name: 'language', label: 'Language', form: WORD, hint: 'Of an answer that names none. Python by default.' },
+/** What a problem and a challenge both have. */
+export const JUDGING: Control[] = [
   { name: 'function', label: 'Function', form: WORD, hint: 'What function cases call.' },
-  { name: 'timeout', label: 'Time limit (s)', form: DECIMAL, hint: 'Of each case.' },
   { name: 'memory_limit_MB', label: 'Memory limit (MiB)', form: WHOLE },
   { name: 'environment', label: 'Environment', form: WORD },
   {
@@ -39,6 +37,13 @@ const PROBLEM: Control[] = [
   },
   { name: 'tolerance', label: 'Tolerance', form: TOLERANCE, hint: 'Of decimal numbers, such as 1e-6.' },
   { name: 'ignore_case', label: 'Ignore letter case', form: FLAG },
+];
+
+const PROBLEM: Control[] = [
+  { name: 'prompt', label: 'Prompt', form: TEXT, lines: 6 },
+  { name: 'language', label: 'Language', form: WORD, hint: 'Of an answer that names none. Python by default.' },
+  { name: 'timeout', label: 'Time limit (s)', form: DECIMAL, hint: 'Of each case.' },
+  ...JUDGING,
 ];
 
 /** The short way to give one right solution. It is shown where a problem has it. */
