@@ -21,7 +21,9 @@ def test_a_plan_is_shown_and_bounds_the_settings(pool):
     client = tenant(pool, **plan)
     before = client.get("settings").json()
     assert before == {"allow_new_episodes": True, "max_task_seconds": 7, "monthly_spend_limit_micros": 800,
-                      "plan": {**plan, "prepaid": False, "isolation": "namespaces"}, "allowed_origins": []}
+                      "allowed_origins": [], "keep": "none", "kept_bytes": 0,
+                      "plan": {**plan, "prepaid": False, "isolation": "namespaces", "max_kept_mb": 1024,
+                               "keep_output_seconds": 604800}}
     assert {f"{key}={value}" for key, value in plan.items()} < set(pool.command("account", "show", client.name).split())
     for body in [{"max_task_seconds": 8}, {"monthly_spend_limit_micros": 801}, {"monthly_spend_limit_micros": -1},
                  {"max_task_seconds": 1, "allow_new_episodes": "perhaps"}]:
