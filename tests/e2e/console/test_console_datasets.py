@@ -36,6 +36,13 @@ def test_a_completion_is_extracted_and_judged_test_by_test(page, shop):
 
     page.driver.refresh()
     page.see("initials(name)", ".prompt")
+    page.write("Completion", " ")
+    page.click("Judge")
+    page.see("No code was found")
+    assert "holds no code" not in page.text()
+    page.open(shop, "datasets/starter?id=none")
+    page.see("has no problem 'none'", "[role=alert]")
+    assert not page.has_control("Judge")
     page.open(shop, "datasets/mbpp")
     page.see("there is no dataset 'mbpp'", "[role=alert]")
 
@@ -71,6 +78,16 @@ def test_all_of_mbpp_is_searched_and_each_of_its_tests_has_a_verdict(page, shop)
     page.see("Problem 974", ".stack h2")
     assert "passed" not in page.text()
     assert page.control("Start an episode").get_attribute("href").endswith("/console/episodes?dataset=mbpp")
+
+
+def test_a_prompt_that_is_pasted_whole_is_found(page, shop):
+    client, prompt = owner(shop), "a+b & 100% " + "語" * 200
+    put(client, "d/other", SOUND)
+    put(client, "d/long", {**SOUND, "prompt": prompt})
+    page.open(client, "datasets/d")
+    page.fill("Find a problem", prompt)
+    page.wait(lambda: listed(page) == ["long"], "the one problem")
+    assert page.control("Find a problem").get_property("value") == prompt
 
 
 def test_an_answer_that_is_edited_while_it_runs_gets_no_verdict(page, shop):

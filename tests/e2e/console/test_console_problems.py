@@ -128,6 +128,34 @@ def test_saving_changes_only_what_was_changed(page, shop):
     assert [client.get(path).json()[name] for name in ("timeout", "memory_limit_MB")] == [7, 64]
 
 
+def test_numbers_are_shown_and_saved_as_written_among_ten_thousand_cases(page, shop):
+    def stored_cases():
+        return json.dumps(client.get(route("d/p")).json()["cases"])
+
+    client, odd = owner(shop), {"args": [2 ** 53 + 1, 1.0], "expected": [-0.0, 2 ** 64 + 1]}
+    cases = [odd, *({"args": [n], "expected": n} for n in range(1, 10_000))]
+    put(client, "d/p", {"prompt": "", "function": "f", "labels": {"seed": 2 ** 53 + 1, "ratio": 1.0}, "cases": cases})
+    page.open(client, "datasets/d/problem?id=p")
+    assert page.column("Cases", "Input")[0] == "[9007199254740993,1.0]"
+    assert page.script("const form = document.querySelector('main form');"
+                       "return form.offsetWidth > 0.9 * document.querySelector('.page-head').offsetWidth")
+    unfold(page, "Cases", 1)
+    assert page.control("Expected result").get_property("value") == "[-0.0,18446744073709551617]"
+    page.control("Arguments").send_keys(Keys.END, Keys.LEFT, ",2.0")
+    page.click("Move down")
+    page.click("Next")
+    unfold(page, "Cases", 2)
+    page.click("Remove case")
+    labels = page.editor("Other fields").text
+    assert '"seed": 9007199254740993' in labels and '"ratio": 1.0' in labels
+    page.write("Other fields", labels.replace('"seed"', '"start"'))
+    assert page.script("return JSON.stringify(sessionStorage).length") < 2000
+    page.driver.refresh()
+    save(page)
+    assert stored_cases() == json.dumps([cases[1], {**odd, "args": [*odd["args"], 2.0]}, *cases[2:26], *cases[27:]])
+    assert '"labels":{"start":9007199254740993,"ratio":1.0}' in client.get(route("d/p")).text
+
+
 def test_binary_data_other_layouts_and_the_operators_problems(page, shop):
     client = owner(shop)
     client.request("POST", "datasets/k/import", data=zipped({**package("sum/"), "sum/data/secret/1.in": BINARY}))

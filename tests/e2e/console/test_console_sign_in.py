@@ -136,6 +136,7 @@ def test_a_revoked_key_loses_no_work_and_only_its_account_gets_it_back(page, sho
     client, revoke = another_key()
     sign_in(page, client)
     assert page.control("Name").get_property("value") == "half typed"
+    assert "This was not done" in page.text("dialog") and "revoked" not in page.text("dialog")
 
     revoke()
     page.click("Create key")

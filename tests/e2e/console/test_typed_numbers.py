@@ -34,6 +34,13 @@ def test_what_has_one_meaning_is_taken_and_the_rest_refused_with_its_cause(evalu
         1024, None, None, 7, 2**53 + 1]
 
 
+def test_json_keeps_each_number_wherever_it_stands(evaluate):
+    texts = [place % number for number in ("1.0", "-0", "1E3", "-1e3", "0.10", str(2**53 + 1), str(-2**53 - 1), "7")
+             for place in ("%s", "\ufeff%s", "[%s]", "[0,\r\n\t%s]", '{"a": %s}')]
+    assert evaluate("JSON.stringify(ui.parseExact(it))", texts) == ["".join(text.strip("\ufeff").split())
+                                                                    for text in texts]
+
+
 def test_an_amount_is_shown_and_read_back_to_the_last_micro(evaluate):
     chance = random.Random(1)
     micros = [chance.randrange(10**chance.randint(1, 15)) * chance.choice([1, 1000]) for _ in range(500)]

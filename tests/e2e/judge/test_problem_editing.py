@@ -84,6 +84,7 @@ def test_cases_are_kept_changed_moved_and_added_without_sending_the_others(clien
     whole, seen = client.get(route("d/p")).text, short(client, "d/p")
     assert [case.get("omitted") for case in seen["cases"]] == [{"expected": 3}, {"expected": 5000}, None]
     amend(client, "d/p", cases=kept(3))
+    assert client.get(route("d/p"), params={"tests": ""}).text == whole
     assert client.get(route("d/p")).text == whole and '"note":null' in whole and short(client, "d/p") == seen
 
     amend(client, "d/p", ratio=None, cases=[{"$from": 1, "input": "b", "weight": None}, {"test": "pass"},

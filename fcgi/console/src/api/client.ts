@@ -62,8 +62,12 @@ export async function send(method: string, route: string, options: Options = {})
     tell();
     return response;
   }
-  if (response.status === 401 && options.key === undefined) dispatchEvent(new Event(KEY_REFUSED));
   const refusal = await response.json().catch(() => ({})) as Refusal;
+  if (response.status === 401 && options.key === undefined) {
+    dispatchEvent(new Event(KEY_REFUSED));
+    // The sign-in form now hides the page, so this is read only once there is a good key again.
+    refusal.detail = 'This was not done, because the key had stopped working. Try it again.';
+  }
   tell(refusal.code);
   throw refusalError(refusal, response.status);
 }

@@ -30,10 +30,15 @@ export class Exact extends Number {
   }
 }
 
+/** Finds every number that may need to be an Exact, and some text too. A reviver makes parsing slow. */
+const ODD_NUMBER = /(?:^|[,:[])\s*(?:-0|-?\d+[.eE]|-?\d{16})/;
+
+const keepSource = (_: string, value: unknown, { source = '' }: { source?: string } = {}): unknown =>
+  (typeof value === 'number' && source !== String(value) ? new Exact(source) : value);
+
 /** For what users type or upload: JSON.stringify() of the result has every number as it was. Throws SyntaxError. */
 export function parseExact(text: string): unknown {
-  return JSON.parse(text.replace(/^\uFEFF/, ''), (_, value: unknown, { source = '' }: { source?: string } = {}) =>
-    (typeof value === 'number' && source !== String(value) ? new Exact(source) : value));
+  return JSON.parse(text.replace(/^\uFEFF/, ''), ODD_NUMBER.test(text) ? keepSource : undefined);
 }
 
 /** The members of replies that hold a test's own values, at any depth. */

@@ -6,6 +6,9 @@ import { href, withQuery } from '../shell/router';
 
 export const NATIVE = 'ProctorDataset';
 
+/** The pause in typing after which the server is asked. */
+export const TYPING_MS = 250;
+
 export interface Dataset {
   name: string;
   type: string;

@@ -99,9 +99,6 @@ function Start({ total, full, again, onStart }: {
   );
 }
 
-/** The second click of a double one would land on the button that takes this one's place. */
-const once = (act: () => void) => (event: MouseEvent) => event.detail > 1 || act();
-
 export function AuditPage({ dataset, id, full }: { dataset: Dataset; id?: string; full: boolean }) {
   const { name } = dataset;
   const job = useJob<null>(auditName(name, id));
@@ -118,8 +115,8 @@ export function AuditPage({ dataset, id, full }: { dataset: Dataset; id?: string
       {!job.running && <Start total={total} full={full} again={!!audit} onStart={(asked) => run(newAudit(asked))} />}
       {audit && (
         <Card title={job.running ? 'Auditing' : ended ? 'Finished' : 'Stopped'} class="audit" actions={job.running
-          ? <button type="button" onClick={once(job.cancel)}>Stop</button>
-          : !ended && <button type="button" class="primary" onClick={once(() => run(audit))}>Go on</button>}>
+          ? <button type="button" onClick={job.cancel}>Stop</button>
+          : !ended && <button type="button" class="primary" onClick={() => run(audit)}>Go on</button>}>
           <Problem error={job.error} />
           {!ended && <progress class="whole" aria-label="Audited" max={total} value={audit.audited} />}
           <dl class="facts">

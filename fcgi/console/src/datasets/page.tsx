@@ -6,7 +6,8 @@ import { Empty, Page } from '../ui/layout';
 import { type Dataset, datasetRoute, pageOf } from './api';
 import { AuditPage } from './audit';
 import { DatasetPage } from './dataset';
-import { NewProblemPage, ProblemPage } from './edit/page';
+import { NewProblemPage } from './edit/new';
+import { ProblemPage } from './edit/page';
 import { DatasetList } from './list';
 
 function Named({ name, view, full }: { name: string; view?: string; full: boolean }) {

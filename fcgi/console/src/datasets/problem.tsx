@@ -47,9 +47,10 @@ export function ProblemView({ dataset, id, full }: { dataset: Dataset; id: strin
     const submission = await call<Submission>('POST', 'submit', { body: { ...asked, config, completion }, signal });
     setJudged({ subject, submission });
   });
+  if (isMissing) return <Problem error={prompt.error} />;
   return (
     <div class="stack">
-      <Card title={`Problem ${id}`} flush actions={!isMissing && (
+      <Card title={`Problem ${id}`} flush actions={(
         <>
           {prompt.data && <CopyButton label="Copy prompt" text={prompt.data.prompt} />}
           <a class="button" href={pageOf(dataset.name, 'audit', id)} aria-label="Audit this problem">Audit</a>

@@ -6,10 +6,10 @@ import { Loaded } from '../ui/feedback';
 import { plural } from '../ui/format';
 import { Empty } from '../ui/layout';
 import { Pager } from '../ui/table';
-import { type ListedProblem, type ProblemPage, searchRoute } from './api';
+import { type ListedProblem, type ProblemPage, searchRoute, TYPING_MS } from './api';
 
 const PAGE_SIZE = 50;
-const TYPING_MS = 250;
+const MOST_SOUGHT_BYTES = 256;
 
 interface Search {
   sought: string;
@@ -19,9 +19,13 @@ interface Search {
   problems?: ListedProblem[];
 }
 
+/** As much as the server takes, which is enough to find a prompt that was pasted whole. */
+const startOf = (text: string): string =>
+  text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(MOST_SOUGHT_BYTES)).read);
+
 export function useSearch(dataset: string): Search {
   const [query] = useQuery();
-  const sought = query.get('q') ?? '';
+  const sought = startOf(query.get('q') ?? '');
   const cursor = query.get('cursor') ?? '';
   const load = useGet<ProblemPage>(searchRoute(dataset, { q: sought, cursor, limit: String(PAGE_SIZE) }));
   const { exact, problems } = load.data ?? {};
@@ -38,10 +42,11 @@ function Marked({ text, sought }: { text: string; sought: string }) {
 
 function SearchBox({ sought }: { sought: string }) {
   const [text, setText] = useState(sought);
+  const typed = startOf(text.trim());
   // Back and Forward change it too.
-  useEffect(() => setText((typed) => (typed.trim() === sought ? typed : sought)), [sought]);
+  useEffect(() => setText((old) => (startOf(old.trim()) === sought ? old : sought)), [sought]);
   useEffect(() => {
-    const search = () => text.trim() !== sought && setQuery({ q: text.trim(), cursor: null }, { replace: true });
+    const search = () => typed !== sought && setQuery({ q: typed, cursor: null }, { replace: true });
     const timer = setTimeout(search, TYPING_MS);
     return () => clearTimeout(timer);
   }, [text]);

@@ -9,11 +9,9 @@ import { FileDrop, FileList } from '../ui/file-drop';
 import { count, plural, size } from '../ui/format';
 import { Card, Fact, InputField, NAME_RULE, onSubmit, Page } from '../ui/layout';
 import { Excerpt } from '../ui/table';
-import { type Dataset, findDataset, layoutOf, type Listing, pageOf } from './api';
+import { type Dataset, findDataset, layoutOf, type Listing, pageOf, TYPING_MS } from './api';
 import { type Imported, importing, inReadingOrder, type Progress, suggestedName, totalBytes } from './importing';
 import { NO_OPTIONS, UploadOptions } from './upload-options';
-
-const TYPING_MS = 250;
 
 export const useUpload = () => useJob<Progress>('upload');
 

@@ -108,7 +108,7 @@ export function Verdict({ submission: { accepted, tests, extra, extracted_code, 
       </>
     )}>
       <div class="card-body">
-        {extra.message && <Notice>{extra.message}</Notice>}
+        {extra.message && extra.verdict !== 'no_code' && <Notice>{extra.message}</Notice>}
         {failsOnlyTogether && (
           <Notice>
             Each assertion passes by itself, but together they do not, and that decides. The answer may keep state

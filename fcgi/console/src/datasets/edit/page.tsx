@@ -1,60 +1,19 @@
-// A stored problem in full: to read, to change, or to write anew.
-import type { ComponentChildren } from 'preact';
+// A stored problem in full: to read, to change, to copy or to delete.
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import { ApiError, call, send } from '../../api/client';
+import { ApiError, call } from '../../api/client';
 import { useAction, useLoad } from '../../api/hooks';
 import { navigate } from '../../shell/router';
 import { FormDialog } from '../../ui/dialog';
 import { useDraft, writeDraft } from '../../ui/draft';
 import { Loaded, Notice, Problem as Refusal } from '../../ui/feedback';
-import { Card, InputField, NAME_RULE, onSubmit, Page, Prose } from '../../ui/layout';
-import { type Dataset, inPageTerms, NATIVE, pageOf, problemRoute, readProblem, requireVacant, type Row } from '../api';
+import { InputField, NAME_RULE, onSubmit, Page } from '../../ui/layout';
+import { type Dataset, NATIVE, pageOf, problemRoute, readProblem, requireVacant, type Row } from '../api';
 import { auditName } from '../auditing';
-import { Controls, Rest } from './controls';
-import { Cases, Solutions } from './lists';
-import { itemsOf, type Problem, type ProblemEdits, problemOf, requestOf } from './problem';
+import { Parts } from './parts';
+import { type ProblemEdits, problemOf, requestOf } from './problem';
+import { draftName, savedName, store } from './store';
 
 const UNCHANGED: ProblemEdits = { fields: {} };
-const FIRST_EDITS: ProblemEdits = { fields: {}, cases: [{ kind: 'stdin', fields: {} }] };
-
-/** Resolves to the server's warnings. */
-async function store(dataset: string, id: string, text: string): Promise<string[]> {
-  const reply = await call<{ warnings?: string[] }>('PUT', problemRoute(dataset, id), { text })
-    .catch((error: Error) => Promise.reject(Object.assign(error, { message: inPageTerms(error.message) })));
-  writeDraft(auditName(dataset, id), undefined);
-  return (reply.warnings ?? []).map(inPageTerms);
-}
-
-function Parts({ dataset, id, problem, edits, onEdits, children }: {
-  dataset: string; id: string; problem: Problem; edits: ProblemEdits; onEdits?: (edits: ProblemEdits) => void;
-  children?: ComponentChildren;
-}) {
-  const { cases, solutions, row } = problem;
-  const language = (edits.fields.language ?? (typeof row.language === 'string' && row.language)) || 'python';
-  const editing = { subject: problem, edits, onEdits };
-  const storedText = (from: number, name: string) => ({
-    file: `case-${from + 1}.${name}`,
-    read: async () => (await send('GET', problemRoute(dataset, id, { text: `${from}.${name}` }))).blob(),
-  });
-  return (
-    <>
-      <Card title="Problem">{children}<Controls {...editing} language={language} /></Card>
-      {cases && (
-        <Cases problem={problem} language={language} items={itemsOf(cases, edits.cases)} storedText={storedText}
-          onItems={onEdits && ((items) => onEdits({ ...edits, cases: items }))} />
-      )}
-      {solutions && (onEdits ?? solutions.length > 0) && (
-        <Solutions problem={problem} language={language} items={itemsOf(solutions, edits.solutions)}
-          onItems={onEdits && ((items) => onEdits({ ...edits, solutions: items }))} />
-      )}
-      <Card title="Other fields" actions={cases && (
-        <span class="hint"><Prose text="Such as `checker`, `groups`, `signature` or `labels`" /></span>
-      )}>
-        <Rest {...editing} label="Other fields" />
-      </Card>
-    </>
-  );
-}
 
 function Copy({ dataset, id, onClose }: { dataset: Dataset; id: string; onClose: () => void }) {
   const isOwn = dataset.owner === 'account';
@@ -73,10 +32,6 @@ function Copy({ dataset, id, onClose }: { dataset: Dataset; id: string; onClose:
     </FormDialog>
   );
 }
-
-const draftName = (dataset: string, id: string): string => `problem.${dataset}/${id}`;
-/** The warnings of the last save, which for a new problem was on another page. */
-const savedName = (dataset: string, id: string): string => `saved.${dataset}/${id}`;
 
 function Stored({ dataset, id, row, reload }: { dataset: Dataset; id: string; row: Row; reload: () => void }) {
   const { name } = dataset;
@@ -108,7 +63,7 @@ function Stored({ dataset, id, row, reload }: { dataset: Dataset; id: string; ro
   const discard = (): Promise<void> => Promise.resolve((forget(), setConfirming(false), setRound(round + 1)));
   return (
     <>
-      <form class="stack problem" onSubmit={onSubmit(save)}>
+      <form class="stack" onSubmit={onSubmit(save)}>
         <div class="stack" inert={isSaving}>
           <Parts key={`${round} ${version}`} dataset={name} id={id} problem={problem}
             edits={saved?.row === row ? saved.edits : edits}
@@ -174,34 +129,6 @@ export function ProblemPage({ dataset, id }: { dataset: Dataset; id: string }) {
           <p>This deletes it from {name}, with its tests and solutions, and cannot be undone.</p>
         </FormDialog>
       )}
-    </Page>
-  );
-}
-
-export function NewProblemPage({ dataset }: { dataset: string }) {
-  const problem = useMemo(() => problemOf({}, true), []);
-  const [edits, setEdits, forget] = useDraft(`new-problem.${dataset}`, FIRST_EDITS);
-  const id = edits.id?.trim() ?? '';
-  const action = useAction();
-  const create = () => action.run(async () => {
-    const text = requestOf(problem, edits);
-    await requireVacant(dataset, id);
-    writeDraft(savedName(dataset, id), await store(dataset, id, text));
-    forget();
-    navigate(pageOf(dataset, 'problem', id), { replace: true });
-  });
-  return (
-    <Page title="New problem" parent={{ href: pageOf(dataset), title: dataset }}>
-      <form class="stack problem" onSubmit={onSubmit(create)}>
-        <Parts dataset={dataset} id={id} problem={problem} edits={edits} onEdits={setEdits}>
-          <InputField label="Id" hint="The name that it is judged by." required pattern=".*\S.*" value={edits.id ?? ''}
-            onText={(text) => setEdits({ ...edits, id: text })} />
-        </Parts>
-        <footer class="card saving">
-          <Refusal error={action.error} />
-          <div class="row end"><button class="primary" aria-disabled={action.busy}>Create problem</button></div>
-        </footer>
-      </form>
     </Page>
   );
 }

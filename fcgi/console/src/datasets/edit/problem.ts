@@ -13,12 +13,15 @@ export interface Item extends Edits {
   kind?: Kind;
 }
 
+/** Untouched stored items go as a range, without its end, so that the draft of a long list is short. */
+export type Packed = (Item | [start: number, end: number])[];
+
 export interface ProblemEdits extends Edits {
   /** Of the stored problem that they were made to. */
   version?: string;
   id?: string;
-  cases?: Item[];
-  solutions?: Item[];
+  cases?: Packed;
+  solutions?: Packed;
 }
 
 /** What a problem and a challenge both have. */
@@ -112,9 +115,22 @@ export function problemOf(row: Row, isNative: boolean): Problem {
   };
 }
 
-export const itemsOf = (stored: Row[], edited?: Item[]): Item[] =>
-  edited?.filter(({ from }) => from === undefined || from < stored.length)
-  ?? stored.map((_, from) => ({ from, fields: {} }));
+export const itemsOf = (stored: Row[], edited: Packed = [[0, stored.length]]): Item[] => edited
+  .flatMap((entry): Item[] => (Array.isArray(entry)
+    ? stored.slice(...entry).map((_, at) => ({ from: entry[0] + at, fields: {} })) : [entry]))
+  .filter(({ from }) => from === undefined || from < stored.length);
+
+export function packed(items: Item[]): Packed {
+  const entries: Packed = [];
+  for (const item of items) {
+    const { from, rest, fields } = item;
+    const last = entries.at(-1);
+    if (from === undefined || rest !== undefined || Object.keys(fields).length) entries.push(item);
+    else if (Array.isArray(last) && last[1] === from) last[1]++;
+    else entries.push([from, from + 1]);
+  }
+  return entries;
+}
 
 export function kindOf(problem: Problem, { from, kind = 'stdin' }: Item): Kind {
   const row = problem.cases?.[from ?? -1];
