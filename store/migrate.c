@@ -1,6 +1,7 @@
 #include "core/base/asset.h"
 #include "store/sql.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #define MIGRATIONS "store/migrations/"
@@ -25,11 +26,11 @@ int migrate_count(struct sql *sql, int64_t *version, struct error *err)
 		latest++;
 	if (sql_run(sql, "PRAGMA user_version", NULL, sql_row_integer, version, err) < 0)
 		return -1;
-	if (*version > latest)
-		return error_set(err, 0,
-				 "the database has schema %lld, from a newer Proctor; this one knows up to %lld",
-				 (long long)*version, (long long)latest);
-	return (int)(latest - *version);
+	if (*version <= latest)
+		return (int)(latest - *version);
+	error_set(err, 0, "the database has schema %lld, from a newer Proctor; this one knows up to %lld",
+		  (long long)*version, (long long)latest);
+	return error_coded(err, EPROTO);
 }
 
 int migrate(struct sql *sql, struct error *err)

@@ -13,6 +13,6 @@ struct store;
 struct store *store_open(const char *state_dir, struct error *err);
 void store_close(struct store **store);
 
-/* How many migrations store_open() would apply to a database that has had any. Changes nothing. Fails for one from a
- * newer Proctor. */
+/* How many migrations store_open() would apply to a database that has had any. Changes nothing. Fails with EPROTO for
+ * one from a newer Proctor. */
 int store_missing_migrations(const char *state_dir, struct error *err);

@@ -51,6 +51,15 @@ static void listen_for_commands(struct anchor *anchor)
 		log_line("`proctor upgrade` will not work, since %s cannot be made: %s", path, strerror(errno));
 }
 
+static void stop_listening(struct anchor *anchor)
+{
+	char path[INSTANCE_CONTROL_SIZE];
+
+	if (anchor->control_fd >= 0)
+		unlink(instance_control_path(anchor->instance.config, path));
+	close_fd(&anchor->control_fd);
+}
+
 static int open_anchor(struct anchor *anchor, struct config *config, struct error *err)
 {
 	find_program(anchor);
@@ -202,6 +211,8 @@ static void become_next(struct anchor *anchor)
 	error_set(&err, errno, "the new version serves, but the main process could not execute it");
 	log_line("%s", err.text);
 	end_command(anchor, &err);
+	/* Its configuration is the old generation's, so it cannot lead another upgrade. */
+	stop_listening(anchor);
 	anchor_lower(anchor);
 }
 
@@ -263,15 +274,12 @@ static int run(struct anchor *anchor)
 
 static void close_anchor(struct anchor *anchor)
 {
-	char path[INSTANCE_CONTROL_SIZE];
-
 	family_raise();
 	if (anchor->nginx.pid)
 		kill(-anchor->nginx.pid, SIGKILL);
 	if (anchor->front.fcgi_fd >= 0)
 		unlink(anchor->front.fcgi_socket);
-	if (anchor->control_fd >= 0)
-		unlink(instance_control_path(anchor->instance.config, path));
+	stop_listening(anchor);
 	front_close(&anchor->front);
 	family_close(anchor->signal_fd);
 	if (anchor->instance.config)

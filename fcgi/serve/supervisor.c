@@ -88,7 +88,7 @@ static int resume(struct supervisor *supervisor, struct error *err)
 	const struct config *config = supervisor->engine.instance.config;
 
 	if (supervisor->order == INTAKE_QUIET && supervisor->child_count &&
-	    store_missing_migrations(config->instance.state_dir, err) < 0)
+	    store_missing_migrations(config->instance.state_dir, err) < 0 && err->code == EPROTO)
 		return -1;
 	give_order(supervisor, INTAKE_OPEN);
 	return 0;

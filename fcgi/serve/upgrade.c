@@ -53,7 +53,8 @@ static int explain_end(struct upgrade *upgrade, const struct generation *generat
 	io_read_start(upgrade->output_fd, min64(lseek(upgrade->output_fd, 0, SEEK_END), sizeof err->text), &output);
 	const char *said = buffer_bytes(&output).data;
 
-	if (generation->pid)
+	/* A release that has no upgrades starts as a service of its own, and finds the state directory taken. */
+	if (generation->pid || strstr(said, "another `proctor serve`"))
 		return error_set(err, 0, "it cannot take over from this version, so the service needs a restart");
 	return error_set(err, 0, "it %s %d%s%.*s",
 			 death->si_code == CLD_EXITED ? "exited with" : "was killed by signal", death->si_status,

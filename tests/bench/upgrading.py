@@ -3,7 +3,6 @@
 import statistics
 import time
 
-from drive import TRIVIAL
 from support.harness import Server
 from support.host import public_directory
 from support.upgrades import Crowd, begin_upgrade, install, succeeded, with_migration
@@ -14,7 +13,7 @@ CLIENTS = 16
 def longest_wait(server, action):
     def call():
         began = time.monotonic()
-        server.output(TRIVIAL)
+        server.output("print(1)")
         return time.monotonic() - began
 
     with Crowd([call] * CLIENTS) as crowd:

@@ -1,6 +1,7 @@
 """`proctor upgrade`, on real services whose program is replaced while they run."""
 
 import contextlib
+import fcntl
 import glob
 import os
 import re
@@ -215,6 +216,24 @@ def test_a_broken_program_leaves_the_service_as_it_was(start, tmp_path):
     wait_until(lambda: programs(server) == old and len(open_files([main])) == descriptors, "only the old version")
     assert schema(server) == before and len(server.pids("supervisor")) == 1
     assert len(query(server, "SELECT 1 FROM executions WHERE status = 'completed'")) == len(crowd.results[0]) + 3
+
+
+def test_a_database_that_stays_locked_calls_the_upgrade_off(start):
+    server = start()
+    install(server.program, with_migration(COUNTED))
+    old = server.pids("supervisor")
+    with held(server):
+        command = begin_upgrade(server)
+        await_log(server, QUIET)
+        new = set(server.pids("supervisor")) - set(old)
+        kill(new, signal.SIGSTOP)
+    wait_until(lambda: query(server, "SELECT 1 FROM executions WHERE status = 'completed'"), "the job's record")
+    with open(server.database.with_name("write.lock")) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        kill(new, signal.SIGCONT)
+        output = command.communicate()[0]
+    assert "holds the write lock" in output and "goes on as it was" in output
+    echo(server)
 
 
 def is_writing(server):
