@@ -240,8 +240,6 @@ int account_check_name(struct bytes name, struct error *err)
 		return error_set(err, 0,
 				 "an account's name is 1 to %d letters, digits and _-. and does not start with -",
 				 ACCOUNT_NAME_SIZE - 1);
-	if (strcmp(name.data, ".") == 0 || strcmp(name.data, "..") == 0)
-		return error_set(err, 0, "an account's name cannot be '%s', which no URL can hold", name.data);
 	return 0;
 }
 

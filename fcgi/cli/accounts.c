@@ -128,8 +128,7 @@ static int credit_account(struct invocation *call, struct error *err)
 	struct account account;
 	struct standing standing;
 
-	if (plan_read_credit(call->arguments[1], &credit.micros, err) < 0 ||
-	    plan_check_note(bytes_of(credit.note ?: ""), err) < 0)
+	if (plan_read_credit(call->arguments[1], &credit.micros, err) < 0)
 		return -1;
 	auto_store struct store *store = open_account(call, &account, err);
 

@@ -23,6 +23,28 @@ int64_t draft_max_task_us(const struct work *work)
 	return min64(own < 0 ? INT64_MAX : own, work->allowance.most_us);
 }
 
+bool draft_is_allowed(struct work *work)
+{
+	return work->caller.account.settings.allow_new_episodes ||
+	       work_deny(work, DENIAL_FORBIDDEN, "episodes_disabled",
+			 "This account's settings do not allow new episodes");
+}
+
+static bool is_within_limits(struct work *work, const struct exam *exam)
+{
+	return !exam->program.language || work_within_limits(work, &exam->program, draft_max_task_us(work));
+}
+
+bool draft_suits_account(const struct work *work, const struct exam *exam, struct error *why)
+{
+	struct work trial = {.config = work->config, .caller = work->caller, .allowance = work->allowance};
+
+	if (draft_is_allowed(&trial) && is_within_limits(&trial, exam))
+		return true;
+	error_set(why, 0, "%s", trial.detail);
+	return false;
+}
+
 static struct bytes keep_json(struct work *work, json_object *value)
 {
 	struct bytes text = json_serialise(value);
@@ -209,8 +231,7 @@ bool draft_of_challenge(struct work *work, json_object *body, struct new_episode
 		return false;
 	if (!challenge_is_available(work, &challenge, &why))
 		return refuse_runtime(work, &why);
-	if ((exam->program.language && !work_within_limits(work, &exam->program, draft_max_task_us(work))) ||
-	    !make_tasks(work, episode, exam->case_count, challenge.pass_score))
+	if (!is_within_limits(work, exam) || !make_tasks(work, episode, exam->case_count, challenge.pass_score))
 		return false;
 	for (size_t i = 0; i < exam->case_count; i++)
 		draft_case(work, episode, &challenge, &entry, i);
@@ -289,7 +310,7 @@ static bool draft_row(struct work *work, struct dataset_request *parsed, struct 
 		return refuse_runtime(work, &why);
 	drafted->language = exam->program.language->id;
 	drafted->max_price_micros = task_max_price(work->config, exam, 0, count);
-	return work_within_limits(work, &exam->program, draft_max_task_us(work));
+	return is_within_limits(work, exam);
 }
 
 static void field_completions(struct validation *validation, json_object *value, void *target)

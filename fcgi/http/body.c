@@ -23,12 +23,22 @@ static bool parse(struct request *request, struct buffer *text, const struct jso
 	return !validation->problems && request_read(request, &(struct field){0}, NULL);
 }
 
+size_t body_size(const struct request *request)
+{
+	return strtoull(request_param(request, "CONTENT_LENGTH"), NULL, 10);
+}
+
+bool body_is_large(const struct request *request)
+{
+	return body_size(request) > SMALL_BYTES;
+}
+
 bool body_read(struct request *request)
 {
 	struct work *work = &request->work;
 	const struct config *config = work->config;
 	const struct json_limits limits = {config->max_json_depth, config->max_json_containers, JSON_STRICT};
-	size_t size = strtoull(request_param(request, "CONTENT_LENGTH"), NULL, 10);
+	size_t size = body_size(request);
 	auto_buffer struct buffer text = {0};
 
 	if (size > (size_t)(config->max_body_mb * MIB))

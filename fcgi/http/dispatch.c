@@ -90,10 +90,12 @@ static void keep_alive(void *request)
  * since nginx sends no more of a body once a reply has been kept alive. */
 static void handle_in_turn(struct request *request)
 {
-	int64_t turn_us;
+	unsigned flags = request->route->flags;
+	int64_t turn_us = 0;
 
-	if (rate_take_turn(request, &turn_us) && (!(request->route->flags & ROUTE_BODY) || body_read(request)) &&
-	    (!(request->route->flags & ROUTE_RUNS) || notes_admit(request)) && rate_await_turn(request, turn_us))
+	if (((flags & ROUTE_OWN_TURN) || rate_take_turn(request, &turn_us)) &&
+	    (!(flags & ROUTE_BODY) || body_read(request)) && (!(flags & ROUTE_RUNS) || notes_admit(request)) &&
+	    rate_await_turn(request, turn_us))
 		request->route->handle(request);
 }
 
@@ -112,15 +114,16 @@ static void dispatch(struct request *request)
 	work->waiting = request->route->flags & ROUTE_PATIENT ? keep_alive : NULL;
 	work->context = request;
 	work_open(work);
-	if (!rate_is_for_work(request->route)) {
-		int64_t cpu_us = rate_thread_cpu_us();
+	bool is_work = rate_is_for_work(request->route), may_wait = is_work || body_is_large(request);
+	int64_t cpu_us = is_work ? 0 : rate_thread_cpu_us();
 
-		handle_in_turn(request);
-		rate_charge_effort(request, rate_thread_cpu_us() - cpu_us);
-	} else if (threads_enter(work)) {
-		handle_in_turn(request);
+	if (may_wait && !threads_enter(work))
+		return;
+	handle_in_turn(request);
+	if (may_wait)
 		threads_leave(work);
-	}
+	if (!is_work)
+		rate_charge_effort(request, rate_thread_cpu_us() - cpu_us);
 }
 
 void request_serve(struct request *request)

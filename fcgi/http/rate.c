@@ -110,11 +110,11 @@ struct rate_use rate_use_of(const struct work *work)
 }
 
 /* The key's bucket, and then its account's. One busy key leaves the others their turns, and no number of `run` keys
- * takes those of a key that can revoke them. */
+ * takes those of a key that can revoke them, nor any lesser keys those of an admin. */
 static struct slot spare_slot(const struct caller *caller, enum lane lane, bool of_account)
 {
 	int64_t rate = max64(caller->account.max_requests_per_minute, LEAST_SPARE_RATE);
-	int64_t group = 2 * caller->account.id + (caller->scope >= SCOPE_FULL);
+	int64_t group = 3 * caller->account.id + (caller->scope >= SCOPE_FULL) + (caller->scope >= SCOPE_ADMIN);
 
 	return of_account ? (struct slot){"spare-rates", LANE_WORK * group + lane, SPARE_KEYS * rate}
 			  : (struct slot){"key-rates", LANE_WORK * caller->key_id + lane, rate};
@@ -133,6 +133,11 @@ static bool take_spare_turn(struct work *work, enum lane lane)
 				i ? "an account" : "a key", (long long)slot.per_minute);
 	}
 	return true;
+}
+
+bool rate_take_turn_to_stop(struct work *work)
+{
+	return !work->caller.account.max_requests_per_minute || take_spare_turn(work, LANE_STOP);
 }
 
 int64_t rate_thread_cpu_us(void)
@@ -170,6 +175,9 @@ bool rate_take_turn(struct request *request, int64_t *turn_us)
 		return true;
 	if (!rate_is_for_work(request->route))
 		return take_spare_turn(work, lane_of(request->route));
+	/* Not for every client: a trainer would use up its owner's turns, and get a 429 that it cannot handle. */
+	if ((request->route->flags & ROUTE_MANAGES) && *request_param(request, "HTTP_ORIGIN"))
+		return take_spare_turn(work, LANE_MANAGE);
 	/* Each waiting request holds a thread, so one account may have only so many. */
 	int taken = take_turn(work->config, &slot, patient ? (work->config->max_waiting + 7) / 8 : 0, turn_us);
 

@@ -10,6 +10,8 @@ bool rate_is_for_work(const struct route *route);
 /* Takes the request's turn, which is now unless the route is patient. These two refuse it if they return false. */
 bool rate_take_turn(struct request *request, int64_t *turn_us);
 bool rate_await_turn(struct request *request, int64_t turn_us);
+/* In place of the first, for a request to a route of work that has turned out to stop some. */
+bool rate_take_turn_to_stop(struct work *work);
 
 /* After a request that is not work: takes further turns for the CPU time that it cost, as the first of these tells. */
 int64_t rate_thread_cpu_us(void);

@@ -19,11 +19,12 @@ enum route_flags {
 	ROUTE_SAYS_ERROR = 64,     /* a refusal repeats its `detail` as `error` */
 	ROUTE_STRICT_ORIGIN = 128, /* refuses every page of another origin that is not listed; see cors.h */
 	/* For rate.h. Otherwise a GET or DELETE of our own protocol manages, and all the rest is work. */
-	ROUTE_MANAGES = 256,
+	ROUTE_MANAGES = 256,   /* of a foreign route, this holds only when a web page asks, as the console does */
 	ROUTE_STOPS = 512,     /* it can end work or spending, and starts none */
 	ROUTE_OF_WORK = 1024,  /* a GET or DELETE that is a part of some work */
 	ROUTE_EMBEDDED = 2048, /* its reply is a part of the program, and so takes no memory */
 	ROUTE_RUNS = 4096,     /* it runs code, and so takes the notes of notes.h */
+	ROUTE_OWN_TURN = 8192, /* only its body tells whether it stops work, so it takes its turn itself */
 };
 
 struct route {

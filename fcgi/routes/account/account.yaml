@@ -26,7 +26,7 @@ operations:
     id: listKeys
     summary: List the account's keys
     scope: full
-    reply: {fields: {keys: [$Key]}}
+    reply: $Keys
   POST /keys:
     id: createKey
     summary: Create a key
@@ -187,6 +187,10 @@ schemas:
   CleanupStatus: {enum: [pending, done, failed], description: "`done` once the sandbox was seen to be gone"}
   PageLimit: {is: integer, minimum: 1, maximum: 1000, default: 50}
   Cursor: {is: string, description: The previous page's `next`}
+  Keys:
+    fields:
+      keys: {is: [$Key], description: "Up to 1,000: those in force first, and of each kind the newest first"}
+      truncated: {is: boolean, description: Whether the account has more}
   Key:
     fields: {id: string, name: string|null, scope: $Scope, created_at: $Time, revoked_at: $Time|null}
   Origins:

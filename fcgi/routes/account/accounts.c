@@ -11,6 +11,7 @@
 #include <stdio.h>
 
 #define ID_PREFIX "acct_"
+#define MOST_NOTE_BYTES 4000
 
 static json_object *describe(struct work *work, const struct account *account)
 {
@@ -35,6 +36,8 @@ static bool find(struct work *work, struct bytes name, struct account *account)
 	char text[ACCOUNT_NAME_SIZE];
 	struct error err;
 
+	/* Only so can a path hold the names `.` and `..`. */
+	text_skip(&name, "~");
 	snprintf(text, sizeof text, "%.*s", (int)name.size, name.data);
 	return work_found(work, name.size < sizeof text ? account_find(work->store, text, account, &err) : 0, &err,
 			  "account");
@@ -158,11 +161,18 @@ static void field_amount(struct validation *validation, json_object *value, void
 		validation_report(validation, "value_error", value, NULL, "%s", err.text);
 }
 
+static int check_note(struct bytes note, struct error *err)
+{
+	return note.size > MOST_NOTE_BYTES || strlen(note.data) != note.size
+		       ? error_set(err, 0, "a note has at most %d bytes, and no NUL", MOST_NOTE_BYTES)
+		       : 0;
+}
+
 static void field_note(struct validation *validation, json_object *value, void *target)
 {
 	struct bytes note = {0};
 
-	field_checked(validation, value, &note, plan_check_note);
+	field_checked(validation, value, &note, check_note);
 	*(const char **)target = note.data;
 }
 
@@ -207,7 +217,7 @@ void route_for_account(struct request *request)
 
 	if (!find_before_slash(request, &account))
 		return;
-	request->argument += strlen(account.name) + 1 + strcspn(own_path, "*");
+	request->argument += strcspn(request->argument, "/") + 1 + strcspn(own_path, "*");
 	for (const struct route *own = account_routes; own->method; own++)
 		if (strcmp(own->path, own_path) == 0 && strcmp(own->method, request->route->method) == 0)
 			serve_for(request, &account, own->handle);

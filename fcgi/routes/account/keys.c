@@ -42,13 +42,19 @@ static void add_key(const struct key *key, void *list)
 void route_keys(struct request *request)
 {
 	auto_json json_object *list = json_object_new_array();
+	struct work *work = &request->work;
 	struct error err;
+	int count = key_list_newest(work->store, work->caller.account.id, MOST_LISTED + 1, add_key, list, &err);
 
-	if (work_stored(&request->work,
-			key_list_newest(request->work.store, request->work.caller.account.id, MOST_LISTED, add_key,
-					list, &err),
-			&err))
-		reply_json(request, 200, json_pair("keys", json_object_get(list)));
+	if (!work_stored(work, count, &err))
+		return;
+	json_object *reply = json_pair("keys", json_object_get(list));
+	bool truncated = json_length(list) > MOST_LISTED;
+
+	if (truncated)
+		json_object_array_del_idx(list, MOST_LISTED, 1);
+	json_put(reply, "truncated", json_object_new_boolean(truncated));
+	reply_json(request, 200, reply);
 }
 
 static void field_key_name(struct validation *validation, json_object *value, void *target)

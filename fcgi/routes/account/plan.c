@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <strings.h>
 
-#define MOST_NOTE_BYTES 4000
-
 static int check_isolation(const char *value, struct error *err)
 {
 	return isolation_parse(value) < ISOLATION_COUNT
@@ -121,11 +119,4 @@ int plan_read_credit(const char *text, int64_t *micros, struct error *err)
 		{"the amount", OPTION_NUMBER, .min = -MOST_MICROS, .max = MOST_MICROS}, {0}};
 
 	return option_set(amount, micros, amount->name, text, err);
-}
-
-int plan_check_note(struct bytes note, struct error *err)
-{
-	return note.size > MOST_NOTE_BYTES || strlen(note.data) != note.size
-		       ? error_set(err, 0, "a note has at most %d bytes, and no NUL", MOST_NOTE_BYTES)
-		       : 0;
 }

@@ -17,4 +17,3 @@ bool plan_read(struct validation *validation, json_object *body, struct account_
 void plan_put(json_object *reply, const struct account *account);
 
 int plan_read_credit(const char *text, int64_t *micros, struct error *err);
-int plan_check_note(struct bytes note, struct error *err);

@@ -5,6 +5,7 @@
 
 /* The tools' descriptions quote the account's limits, which the operator may change. */
 #define FRESH_MS 300000
+#define CANCELLED "notifications/cancelled"
 
 static json_object *introduce(const struct message *message)
 {
@@ -61,6 +62,15 @@ static json_object *list_tools(struct message *message)
 	return NULL;
 }
 
+bool methods_stops_work(json_object *message)
+{
+	struct bytes method = message_text(message, "method");
+
+	return text_is(method, CANCELLED) ||
+	       (text_is(method, "tools/call") &&
+		text_is(message_text(message_member(message, "params"), "name"), "close_session"));
+}
+
 json_object *methods_perform(struct message *message)
 {
 	static const struct {
@@ -74,7 +84,7 @@ json_object *methods_perform(struct message *message)
 	};
 
 	if (!message->id) {
-		if (text_is(message->method, "notifications/cancelled"))
+		if (text_is(message->method, CANCELLED))
 			watch_cancel(message->request, message_member(message->params, "requestId"));
 		return NULL;
 	}

@@ -12,6 +12,8 @@
 
 /* Their results are all held until the last has ended. */
 #define MOST_IN_BATCH 16
+/* A larger body is taken for work without being read, so that a request above the rate holds no memory. */
+#define MOST_STOP_BYTES 4096
 
 /* Takes over `response`, which is NULL if none is due. */
 static void respond(struct request *request, int status, json_object *response)
@@ -24,8 +26,14 @@ static void respond(struct request *request, int status, json_object *response)
 		reply_bytes(request, 202, "", "", bytes_of(""));
 }
 
+static bool take_turn(struct request *request, json_object *message)
+{
+	return methods_stops_work(message) ? rate_take_turn_to_stop(&request->work)
+					   : rate_take_turn(request, &(int64_t){0});
+}
+
 /* An execution's id, clock and turn in the plan's rate are a request's, so each further call in a batch needs more. */
-static bool renew(struct message *message)
+static bool renew(struct message *message, json_object *value)
 {
 	struct work *work = &message->request->work;
 
@@ -35,7 +43,7 @@ static bool renew(struct message *message)
 	execution_new_id(work->id);
 	work->arrived_us = clock_now_us();
 	work->arrived_unix_us = clock_unix_us();
-	if (rate_take_turn(message->request, &(int64_t){0}))
+	if (take_turn(message->request, value))
 		return true;
 	work->denial = DENIAL_NONE;
 	return message_fail(message, 200, RPC_INTERNAL, "%s", work->detail);
@@ -47,10 +55,9 @@ static void serve_batch(struct request *request)
 
 	for (size_t i = 0; i < json_length(request->body); i++) {
 		struct message message = {request, .in_batch = true};
-		json_object *result = NULL;
+		json_object *value = json_object_array_get_idx(request->body, i), *result = NULL;
 
-		if (message_read(&message, json_object_array_get_idx(request->body, i)) &&
-		    (!i || !message.id || renew(&message)))
+		if (message_read(&message, value) && (!i || !message.id || renew(&message, value)))
 			result = methods_perform(&message);
 		json_object *response = message_response(&message, result);
 
@@ -60,16 +67,28 @@ static void serve_batch(struct request *request)
 	respond(request, 200, json_length(responses) ? json_object_get(responses) : NULL);
 }
 
+/* Not by ROUTE_BODY, since JSON-RPC has its own words for a body that is not an object. */
+static bool read_in_turn(struct request *request)
+{
+	bool is_small = body_size(request) <= MOST_STOP_BYTES;
+
+	if (!is_small && !take_turn(request, NULL))
+		return false;
+	body_read(request);
+	if (request->work.denial)
+		return false;
+	json_release(&request->work.validation.problems);
+	return !is_small || take_turn(request, json_length(request->body) ? json_object_array_get_idx(request->body, 0)
+									  : request->body);
+}
+
 static void route_mcp(struct request *request)
 {
 	struct message message = {.request = request};
 	json_object *result = NULL;
 
-	/* Here rather than by ROUTE_BODY, since JSON-RPC has its own words for a body that is not an object. */
-	body_read(request);
-	if (request->work.denial)
+	if (!read_in_turn(request))
 		return;
-	json_release(&request->work.validation.problems);
 	size_t count = json_length(request->body);
 
 	if (count && count <= MOST_IN_BATCH) {
@@ -88,6 +107,6 @@ static void route_mcp(struct request *request)
 }
 
 const struct route mcp_routes[] = {
-	{"POST", "mcp", SCOPE_RUN, ROUTE_FOREIGN | ROUTE_STRICT_ORIGIN | ROUTE_RUNS, route_mcp},
+	{"POST", "mcp", SCOPE_RUN, ROUTE_FOREIGN | ROUTE_STRICT_ORIGIN | ROUTE_RUNS | ROUTE_OWN_TURN, route_mcp},
 	{0},
 };

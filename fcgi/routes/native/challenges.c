@@ -4,6 +4,7 @@
 #include "core/base/pattern.h"
 #include "core/base/scope.h"
 #include "fcgi/episodes/challenge.h"
+#include "fcgi/episodes/draft.h"
 #include "fcgi/execution/execution.h"
 #include "fcgi/http/precondition.h"
 #include "fcgi/http/warnings.h"
@@ -50,6 +51,7 @@ static json_object *describe(const struct work *work, const char *name, json_obj
 	json_put(body, "task_count", json_object_new_int64((int64_t)json_object_array_length(challenge.tasks)));
 	json_put(body, "available", json_object_new_boolean(available));
 	json_put(body, "runtime_message", json_word(available ? NULL : why.text));
+	json_put(body, "account_message", json_word(draft_suits_account(work, exam, &why) ? NULL : why.text));
 	json_put(body, "max_price_micros", json_measure(valid && prices_exist(&prices) ? micros : -1, 1));
 	return body;
 }
@@ -155,9 +157,9 @@ void route_delete_challenge(struct request *request)
 
 static json_object *summarise(json_object *described)
 {
-	static const char *const shown[] = {"name",         "title",           "runtime",
-					    "task_seconds", "task_count",      "pass_score",
-					    "available",    "runtime_message", "max_price_micros"};
+	static const char *const shown[] = {
+		"name",       "title",     "runtime",         "task_seconds",    "task_count",
+		"pass_score", "available", "runtime_message", "account_message", "max_price_micros"};
 	json_object *summary = json_object_new_object();
 
 	for (size_t i = 0; i < COUNT(shown); i++)

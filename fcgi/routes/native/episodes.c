@@ -66,10 +66,8 @@ static bool draft(struct request *request, struct new_episode *episode)
 		validation_report(&work->validation, "value_error", NULL, NULL, "Name either a challenge or a dataset");
 		return false;
 	}
-	if (!work->caller.account.settings.allow_new_episodes)
-		return work_deny(work, DENIAL_FORBIDDEN, "episodes_disabled",
-				 "This account's settings do not allow new episodes");
-	return (of_dataset ? draft_of_dataset : draft_of_challenge)(work, request->body, episode);
+	return draft_is_allowed(work) &&
+	       (of_dataset ? draft_of_dataset : draft_of_challenge)(work, request->body, episode);
 }
 
 void route_start_episode(struct request *request)

@@ -148,6 +148,7 @@ schemas:
       task_count: integer
       available: boolean
       runtime_message: {is: string|null, description: What the operator has to install}
+      account_message: {is: string|null, description: Which setting or ceiling of the account would refuse an episode}
       max_price_micros: $Money
   Challenge:
     extends: ChallengeSummary

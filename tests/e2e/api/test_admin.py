@@ -1,22 +1,19 @@
 """An admin key's routes: accounts, credit, keys, the load, and the log of changes."""
 
 import contextlib
+import hashlib
 import sqlite3
 from collections import Counter
 
 import pytest
 
-from support.episode_tools import PRICES, refusal, tenant
-from support.harness import Client, in_parallel, proctor, server_fixture, wait_until
+from support.episode_tools import PRICES, key_of, refusal, tenant
+from support.harness import ROOT, Client, in_parallel, proctor, server_fixture, wait_until
 
 service = server_fixture(**PRICES)
 PLAN = {"max_timeout_seconds": 7, "max_memory_mb": 256, "max_concurrency": 2, "max_batch_size": 3, "max_sessions": 4,
         "max_storage_mb": 9, "max_requests_per_minute": 500, "max_monthly_executions": 6,
         "max_monthly_spend_micros": 8_000_000, "prepaid": True}
-
-
-def key_of(server, account, scope):
-    return Client(server.url, server.command("key", "add", account, "--scope", scope))
 
 
 @pytest.fixture(scope="module")
@@ -176,7 +173,7 @@ def test_the_command_and_the_routes_refuse_the_same_values(service, admin, field
 
 
 def test_names_are_checked(admin):
-    for name in ("", "-a", "a b", "a/b", "é", "a\0b", ".", "..", "a" * 64, 7, None):
+    for name in ("", "-a", "a b", "a/b", "é", "a\0b", "~a", "a" * 64, 7, None):
         assert admin.post("accounts", {"name": name}).status_code == 422
     replies = in_parallel(lambda _: admin.post("accounts", {"name": "a" * 63}), range(4))
     assert Counter(map(refusal, replies)) == {(201, None): 1, (409, "account_exists"): 3}
@@ -185,6 +182,41 @@ def test_names_are_checked(admin):
     assert patch(admin, "accounts/staff/nothing", {"prepaid": True}).status_code == 404
     assert admin.post("accounts", {"name": "keys"}).ok and admin.get("accounts/keys/keys").json()["keys"]
     assert "max_concurrency?" in patch(admin, "accounts/keys", {"max_concurency": 1}).json()["warnings"][0]
+
+
+def test_the_accounts_and_keys_of_a_released_database_can_all_be_managed(start_server, tmp_path):
+    keys = {scope: "pk_" + digit * 52 for scope, digit in (("run", "1"), ("full", "2"), ("operator", "3"))}
+    (tmp_path / "data").mkdir()
+    with contextlib.closing(sqlite3.connect(tmp_path / "data/proctor.db")) as db, db:
+        for path in sorted((ROOT / "store/migrations").iterdir())[:5]:
+            db.executescript(path.read_text())
+        db.executescript("PRAGMA user_version = 5; INSERT INTO accounts (id, name, created_us) VALUES (2, '..', 1)")
+        db.executemany("INSERT INTO keys (account, hash, prefix, scope, created_us) VALUES (2, ?, ?, ?, 1)", [
+            (hashlib.blake2b(key.encode(), digest_size=32).digest(), key[:13], scope) for scope, key in keys.items()])
+    server = start_server(state_dir=tmp_path)
+    for scope, key in keys.items():
+        assert Client(server.url, key).get("account").json() == {"name": "..", "scope": scope, "key": key[:13]}
+        assert refusal(Client(server.url, key).get("accounts")) == (403, "insufficient_scope")
+    server.command("account", "add", ".")
+    admin = key_of(server, ".", "admin")
+    assert server.command("account", "credit", "..", "2", "--note", "n" * 5000) == "2"
+    assert admin.post("accounts/~../credit", {"amount_micros": 3}).json()["balance_micros"] == 5
+    assert admin.request("DELETE", f"accounts/~../keys/{keys['run'][:13]}").json()["revoked_at"]
+    assert patch(admin, "accounts/~..", {"disabled": True}).json()["name"] == ".."
+    assert [each["action"] for each in changes(admin, account="..")] == [
+        "account.change", "key.revoke", "account.credit", "account.credit"]
+    assert admin.get("accounts/~.").json()["name"] == "." and admin.get("accounts/~").status_code == 404
+
+
+def test_a_list_of_keys_says_when_it_leaves_some_out(service, admin):
+    owner = tenant(service)
+    with database(service) as db:
+        db.executemany("INSERT INTO keys (account, hash, prefix, scope, created_us, revoked_us) "
+                       "SELECT id, randomblob(32), ?, 'run', 1, 1 FROM accounts WHERE name = ?",
+                       [(f"pk_{n:010}", owner.name) for n in range(999)])
+    assert not owner.get("keys").json()["truncated"] and owner.post("keys", {}).ok
+    listed = admin.get(f"accounts/{owner.name}/keys").json()
+    assert (len(listed["keys"]), listed["truncated"], listed["keys"][1]["id"]) == (1000, True, owner.key[:13])
 
 
 def test_edits_of_different_values_at_once_all_hold(service, admin):

@@ -209,6 +209,22 @@ def test_settings_govern_new_episodes_only(client):
     assert play(client)["passed"]
 
 
+def test_a_challenge_says_what_of_its_account_would_refuse_an_episode(server):
+    client = tenant(server)
+    assert put(client, doubling(1), memory_limit_MB=200)["account_message"] is None
+
+    def check(code):
+        refused, (listed,) = attempt(client).json(), client.get("challenges").json()["challenges"]
+        assert (refused["code"], refused["detail"]) == (code, listed["account_message"]) and listed["available"]
+
+    server.command("account", "set", client.name, "max_memory_mb=100")
+    check("task_memory_exceeds_limit")
+    server.command("account", "set", client.name, "max_timeout_seconds=4")
+    check("task_duration_exceeds_limit")
+    patch(client, allow_new_episodes=False)
+    check("episodes_disabled")
+
+
 def test_changes_do_not_alter_an_episode_that_has_started(server):
     client = tenant(server, max_concurrency=1)
     put(client, naps(60), task_seconds=100)

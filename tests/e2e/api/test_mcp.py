@@ -102,6 +102,18 @@ def test_each_call_of_a_batch_has_a_record_and_a_turn_in_the_rate(server):
     assert [(each["route"], each["status"]) for each in client.records()] == [("mcp", "completed")] * 2
 
 
+def test_at_the_rate_a_session_can_still_be_closed_and_a_call_cancelled(server):
+    client = tenant(server, max_requests_per_minute=1)
+    session = call(client, "open_session")["structuredContent"]["session_id"]
+    close = rpc("tools/call", name="close_session", arguments={"session_id": session})
+    work = rpc("tools/call", 2, name="run_code", arguments={"code": "print(1)"})
+    assert [client.post("/mcp", body).status_code for body in (work, {**close, "pad": " " * 5000})] == [429] * 2
+    assert client.post("/mcp", {"jsonrpc": "2.0", "method": "notifications/cancelled"}).status_code == 202
+    closed, refused = client.post("/mcp", [close, work]).json()
+    assert not closed["result"]["isError"] and "1 requests a minute" in refused["error"]["message"]
+    assert client.get("sessions").json()["sessions"] == [] and call(client, "close_session")["isError"]
+
+
 def test_the_schemas_are_valid_and_quote_the_accounts_limits(server):
     tools = tenant(server, max_timeout_seconds=77).post("/mcp", rpc("tools/list")).json()["result"]["tools"]
     for tool in tools:

@@ -5,6 +5,8 @@ import sqlite3
 import time
 from collections import Counter
 
+import pytest
+
 from support.episode_tools import NAP, PRICES, attempt, doubling, finished, naps, play, put, refusal, started, tenant
 from support.harness import Client, in_parallel, proctor, server_fixture, wait_until
 from support.needs import need_thorough
@@ -107,11 +109,14 @@ def test_at_the_rate_an_owner_can_still_look_and_stop_everything(pool):
     rate = limits(busy)["requests_per_minute"]
     assert (rate["limit"], rate["used"], rate["reached"], rate["set_by"]) == (1, 1, True, "operator")
     for path in ("account", "languages", "keys", "settings", "usage", "billing", "executions", "episodes", "sessions",
-                 "datasets", "challenges", f"episodes/{episode}"):
+                 "datasets", "challenges", f"episodes/{episode}", "executions/summary", "environments"):
         assert owner.get(path).ok, path
     assert owner.request("DELETE", f"keys/{busy.key[:13]}").ok and owner.request("DELETE", f"sessions/{session}").ok
     assert owner.post(f"episodes/{episode}/cancel").ok and owner.post(f"executions/{submission}/cancel").ok
     assert owner.request("PATCH", "settings", json={"monthly_spend_limit_micros": 0}).ok
+    problem = {"dataset": "starter", "id": owner.get("datasets/starter/problems").json()["problems"][0]["id"]}
+    prompt = owner.post("get_prompt_by_id", problem, headers={"Origin": owner.url})
+    assert prompt.json()["prompt"] and not prompt.text.startswith(" ")
     assert refusal(owner.post("execute", CODE)) == (429, "rate_limited")
 
 
@@ -133,6 +138,14 @@ def test_looking_is_bounded_too_and_a_flood_of_it_stops_no_owner(pool):
     assert all(owner.request("DELETE", f"keys/{runner.key[:13]}").ok for runner in runners)
 
 
+def test_lesser_keys_of_its_account_cannot_use_up_an_admins_turns(pool):
+    owner = tenant(pool, max_requests_per_minute=1)
+    admin = Client(pool.url, pool.command("key", "add", owner.name, "--scope", "admin"))
+    lesser = [key_of(owner, "full") for _ in range(12)]
+    assert any("an account may" in exhaust(each)[1] for each in lesser)
+    assert all(admin.get("account").ok for _ in range(200))
+
+
 def test_heavy_looking_takes_more_turns(pool):
     need_thorough("test-limits")
     owner = tenant(pool, max_requests_per_minute=1)
@@ -144,20 +157,22 @@ def test_heavy_looking_takes_more_turns(pool):
     assert owner.request("DELETE", f"keys/{owner.key[:13]}").ok
 
 
-def test_work_that_waits_leaves_threads_for_its_owner_and_for_others(start_server):
+@pytest.mark.parametrize("flooded", ["execute", "episodes/price"])
+def test_work_that_waits_leaves_threads_for_its_owner_and_for_others(start_server, flooded):
     server = start_server(workers=1, max_waiting=8, request_memory_mb=1)
     owner, other = tenant(server), tenant(server)
     sleeper = {"code": "import time; time.sleep(60) #" + "x" * 200_000, "timeout": 60}
 
     def are_full():
         for _ in range(120):
-            stack.enter_context(owner.begin_post("/api/sandbox/execute", {"code": "#" * 70_000}))
+            stack.enter_context(owner.begin_post(f"/api/sandbox/{flooded}", {"code": "#" * 70_000}))
         return "Too many requests are in progress" in owner.post("execute", CODE).text
 
     with contextlib.ExitStack() as stack:
         # It holds the memory for requests, which each of the rest waits for.
         stack.enter_context(owner.post("execute/stream", sleeper, stream=True))
         wait_until(are_full, "the threads to fill")
+        assert all(owner.get(path).ok for path in ("/console/", "account", "limits", "keys", "executions"))
         assert other.post("execute", CODE).ok and owner.request("DELETE", f"keys/{owner.key[:13]}").ok
 
 

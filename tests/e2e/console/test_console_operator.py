@@ -3,7 +3,7 @@
 from selenium.webdriver import ActionChains
 
 from support.console import MARKUP, run
-from support.episode_tools import doubling, put, tenant
+from support.episode_tools import doubling, key_of, patch, put, tenant
 from support.harness import Client
 
 LIMITS = "[aria-label='Reached limits']"
@@ -15,10 +15,6 @@ LOSE_A_REPLY = """const real = fetch;
         window.fetch = real;
         throw new TypeError();
     };"""
-
-
-def key_of(shop, account, scope):
-    return Client(shop.url, shop.command("key", "add", account, "--scope", scope))
 
 
 def test_an_admin_takes_a_customer_on_and_the_log_says_so(page, shop):
@@ -70,7 +66,7 @@ def test_an_admin_takes_a_customer_on_and_the_log_says_so(page, shop):
             ("acme", "1")], "the customer's program")
     page.wait(lambda: customer.get("usage").json()["rows"], "its record")
     page.click("All usage")
-    assert "acme" in page.column("Usage by account", "Account")
+    assert "acme" in page.column("Usage by account", "Account") and page.has_control("acme")
 
     page.click("Accounts")
     page.fill("Search accounts", customer.key)
@@ -86,6 +82,13 @@ def test_an_admin_takes_a_customer_on_and_the_log_says_so(page, shop):
     page.open(admin, f"operator/changes?account=acme&actor={admin.key[:13]}")
     assert page.column("Log of changes", "What") == [
         "Plan or status changed", "Key revoked", "Plan or status changed", "Credited", "Key created", "Account created"]
+
+    shop.command("account", "add", "..")
+    page.click("Accounts")
+    page.click("..")
+    page.click("Disable")
+    page.click("Disable account")
+    page.see("disabled false → true")
 
     page.click("Settings")
     page.click(f"Revoke {admin.key[:13]}")
@@ -114,7 +117,13 @@ def test_other_keys_get_no_operator_page_and_no_hold_on_an_admin_key(page, shop)
 def test_each_reached_limit_is_explained_and_nothing_is_called_ready(page, shop):
     owner = tenant(shop, max_monthly_executions=2)
     put(owner, doubling(2))
+    patch(owner, allow_new_episodes=False)
     page.open(owner, "episodes")
+    page.see("do not allow new episodes")
+    assert "Ready" not in page.text()
+    patch(owner, allow_new_episodes=True)
+    page.click("See Settings")
+    page.click("Episodes")
     page.see("Ready")
     page.click("Playground")
     run(page, "print(1)", "Completed")
@@ -150,6 +159,11 @@ def test_at_the_rate_the_console_opens_and_revokes_the_busy_key(page, shop):
         return "The request rate is reached: 1 of 1 a minute used" in page.text(LIMITS)
 
     page.open(owner, "usage")
+    page.wait(is_explained, "the rate to be explained")
+    page.click("Runs")
+    page.see("0 judged to fail")
+    page.open(owner, "datasets/starter")
+    page.control("Copy prompt")
     page.wait(is_explained, "the rate to be explained")
     page.click("See the plan and keys")
     page.click(f"Revoke {busy.key[:13]}")

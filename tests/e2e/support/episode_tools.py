@@ -4,7 +4,7 @@ import contextlib
 import sqlite3
 import uuid
 
-from support.harness import wait_until
+from support.harness import Client, wait_until
 
 PRICES = {"price_execution_micros": 100, "price_cpu_second_micros": 10_000, "price_gib_second_micros": 2_000}
 DOUBLE = "print(2 * int(input()))"
@@ -95,3 +95,7 @@ def check_books(server):
     assert not query(server, "SELECT 1 FROM executions WHERE episode IS NOT NULL AND status <> 'sandbox_error' "
                              "GROUP BY episode, task HAVING count(*) > 1")
     return sum(charge for _, charge in charges)
+
+
+def key_of(server, account, scope):
+    return Client(server.url, server.command("key", "add", account, "--scope", scope))

@@ -1,6 +1,7 @@
 // What the lists and the pages both say about a challenge or an episode.
 import { headline } from '../limits/notice';
 import { useLimitAgainst } from '../limits/standing';
+import { href } from '../shell/router';
 import { Badge } from '../ui/badge';
 import { Notice } from '../ui/feedback';
 import { count, money, percent } from '../ui/format';
@@ -19,6 +20,9 @@ export const isChanging = (episode: EpisodeSummary): boolean =>
 
 function Readiness({ challenge }: { challenge: ChallengeSummary }) {
   const limit = useLimitAgainst(isModelOnly(challenge) ? 0 : challenge.task_count, challenge.max_price_micros);
+  if (challenge.account_message) {
+    return <Notice>{challenge.account_message}. <a href={href('settings')}>See Settings</a>.</Notice>;
+  }
   if (challenge.runtime_message) return <Notice><Prose text={challenge.runtime_message} /></Notice>;
   if (limit) return <Notice>{headline(limit)}.</Notice>;
   const runtime = RUNTIMES[challenge.runtime ?? ''] ?? 'Each task gets a fresh sandbox.';

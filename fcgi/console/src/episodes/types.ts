@@ -10,6 +10,7 @@ export interface ChallengeSummary {
   pass_score: number;
   available: boolean;
   runtime_message: string | null;
+  account_message: string | null;
   max_price_micros: number | null;
 }
 

@@ -11,7 +11,8 @@ export interface ManagedAccount extends Plan {
   monthly_spend_micros: number;
 }
 
-export const routeOf = (name: string): string => `accounts/${encodeURIComponent(name)}`;
+/** A browser would drop the names `.` and `..` from the path. */
+export const routeOf = (name: string): string => `accounts/${encodeURIComponent(name.replace(/^\.\.?$/, '~$&'))}`;
 
 export interface Share {
   requests: number;

@@ -10,6 +10,7 @@ import { Card, Empty } from '../ui/layout';
 import { PeriodPicker } from '../usage/page';
 import { periodOf, periodText, queryOf } from '../usage/period';
 import { ReportTable } from '../usage/report';
+import { AccountLink } from './accounts';
 
 const largestFirst = (report: Report<'account'>): Report<'account'> => ({
   ...report,
@@ -34,7 +35,7 @@ export function ServiceUsage() {
       <Problem error={saving.error} />
       <Loaded load={useGet<Report<'account'>>(route)}>
         {(report) => (report.rows.length
-          ? <ReportTable group="account" report={largestFirst(report)} />
+          ? <ReportTable group="account" report={largestFirst(report)} named={(name) => <AccountLink name={name} />} />
           : <Empty icon="usage" title="Nothing ran in this period" />)}
       </Loaded>
     </Card>

@@ -6,7 +6,7 @@ import { Badge } from '../ui/badge';
 import { Dialog, FormDialog } from '../ui/dialog';
 import { CopyButton } from '../ui/export';
 import { Loaded, Notice } from '../ui/feedback';
-import { date } from '../ui/format';
+import { count, date } from '../ui/format';
 import { Icon } from '../ui/icon';
 import { Card, Empty, Field, InputField } from '../ui/layout';
 import { type Column, Table } from '../ui/table';
@@ -88,7 +88,7 @@ function RevokeKey({ account, route, onDone, onClose, doomed }: Props & { doomed
 /** `account` is who is signed in. With `base`, the keys are those of the account at that route. */
 export function Keys({ account, base = '', onChange }: { account: Account; base?: string; onChange?: () => void }) {
   const route = `${base}keys`;
-  const load = useGet<{ keys: Key[] }>(route);
+  const load = useGet<{ keys: Key[]; truncated: boolean }>(route);
   const [creating, setCreating] = useState(false);
   const [doomed, setDoomed] = useState<Key>();
   const onDone = (): void => {
@@ -124,6 +124,11 @@ export function Keys({ account, base = '', onChange }: { account: Account; base?
     <Card title="API keys" flush actions={(
       <button type="button" class="small" onClick={() => setCreating(true)}><Icon name="add" />New key</button>
     )}>
+      {load.data?.truncated && (
+        <p class="card-body hint">
+          Only {count(load.data.keys.length)} keys are listed: those in force first, and of each kind the newest.
+        </p>
+      )}
       <Loaded load={load}>
         {({ keys }) => (keys.length
           ? <Table label="Keys" columns={columns} rows={keys} />

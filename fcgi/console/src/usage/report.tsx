@@ -1,4 +1,5 @@
 // A period's totals and charts.
+import type { ComponentChildren } from 'preact';
 import type { Report, Totals } from '../api/types';
 import { BarChart } from '../ui/chart';
 import { count, duration, money, percent, plural, words } from '../ui/format';
@@ -10,13 +11,16 @@ import { daysOf } from './period';
 const shortDay = (day: string): string =>
   new Date(day).toLocaleDateString(undefined, { month: 'short', day: 'numeric', timeZone: 'UTC' });
 
-export function ReportTable<Group extends string>({ group, report }: { group: Group; report: Report<Group> }) {
+export function ReportTable<Group extends string>({ group, report, named }: {
+  group: Group; report: Report<Group>; named?: (name: string) => ComponentChildren;
+}) {
   type Row = Totals & Partial<Record<Group, string>>;
   const figure = (title: string, cell: (row: Totals) => string): Column<Row> => ({ title, kind: 'number', cell });
   const columns: Column<Row>[] = [
     {
       title: group === 'day' ? 'Day (UTC)' : words(group),
-      cell: (row) => (row === report.totals ? 'Total' : row[group] || 'none'),
+      kind: named && 'text',
+      cell: (row) => (row === report.totals ? 'Total' : (named ?? String)(row[group] || 'none')),
     },
     figure('Executions', (row) => count(row.executions)),
     ...OUTCOMES.map(({ label, of }) => figure(label, (row) => count(of(row)))),
