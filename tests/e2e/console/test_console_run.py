@@ -38,6 +38,13 @@ def test_a_rollout_is_explained_replayed_and_deleted(page, shop):
     page.wait(lambda: page.script("return new URLSearchParams(location.search).get(arguments[0])",
                                   f"label.{MARKUP}") == "=1+1", "the filtered list")
     page.driver.back()
+    page.click("twice")
+    page.see("Runs", "h1")
+    for steps_back in (2, 1):
+        page.click("Open the problem")
+        page.see("Problem twice", "h1")
+        page.script("history.go(-arguments[0])", steps_back)
+        page.see("Record", ".run-facts")
     page.click("Open in the playground")
     assert "twice(n) + (n > 9)" in page.editor("Code").text
     assert page.control("Standard input").get_attribute("value") == "21"

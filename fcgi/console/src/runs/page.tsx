@@ -3,6 +3,7 @@ import { get, send } from '../api/client';
 import { curl } from '../api/curl';
 import { useAction } from '../api/hooks';
 import { currentKey } from '../api/key';
+import { pageOf } from '../datasets/api';
 import { href, useQuery } from '../shell/router';
 import { CopyButton, download } from '../ui/export';
 import { Loaded, Notice, Problem } from '../ui/feedback';
@@ -88,6 +89,7 @@ export function RunsPage() {
   const [round, setRound] = useState(0);
   const [isCut, setCut] = useState(false);
   const saving = useAction();
+  const [dataset, problem] = ['dataset', 'problem'].map((name) => query.getAll(name).length === 1 && query.get(name));
   const save = async (): Promise<void> => {
     const { totals } = await get<Summary>(routeOf(SUMMARY, query));
     const sheet = await (await send('GET', routeOf('executions', query, { format: ['csv'] }))).blob();
@@ -98,6 +100,7 @@ export function RunsPage() {
   return (
     <Page title="Runs" lead="What ran, and how it was judged." actions={(
       <>
+        {dataset && problem && <a class="button" href={pageOf(dataset, 'problem', problem)}>Open the problem</a>}
         <button type="button" onClick={() => setRound(round + 1)}>Refresh</button>
         <button type="button" aria-disabled={saving.busy} onClick={() => saving.run(save)}>
           <Icon name="download" />Download CSV

@@ -3,6 +3,7 @@ import type { ComponentChildren } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { call } from '../api/client';
 import { useAction, useGet } from '../api/hooks';
+import { pageOf } from '../datasets/api';
 import { href, navigate } from '../shell/router';
 import { FormDialog } from '../ui/dialog';
 import { Loaded, Notice, Problem } from '../ui/feedback';
@@ -39,7 +40,9 @@ const RunLink = ({ id }: { id: string }) => <a class="id" href={href('runs', id)
 function Facts({ run }: { run: Run }) {
   const { verdict, dataset, problem, labels, episode } = run;
   return (
-    <Card title="Record" class="run-facts">
+    <Card title="Record" class="run-facts" actions={dataset !== null && problem !== null && (
+      <a class="button small" href={pageOf(dataset, 'problem', problem)}>Open the problem</a>
+    )}>
       <dl class="facts">
         <Fact label={verdict ? 'Verdict' : 'Status'}>
           <Filtered by={verdict ? { verdict } : { status: run.status }}>{outcomeOf(run, verdict)}</Filtered>
