@@ -154,14 +154,14 @@ static void collect_warnings(struct request *request, struct problem *problem)
 	warnings_collect(request);
 }
 
-static bool check(struct request *request, struct problem *problem)
+static bool is_sound(struct work *work, struct problem *problem)
 {
 	auto_json json_object *extra = json_pair("mode", json_word("output"));
 	const struct dataset_class *class = problem->dataset.class;
 	bool is_copy = problem->version;
 	struct plan plan;
 
-	if (!is_copy && problem->dataset.is_native && !check_native(&request->work, problem, false))
+	if (!is_copy && problem->dataset.is_native && !check_native(work, problem, false))
 		return false;
 	problem->options.extra = extra;
 	if (class->flags & CLASS_NEEDS_LANGUAGE)
@@ -170,10 +170,16 @@ static bool check(struct request *request, struct problem *problem)
 		catalog_plan(problem, &(struct answer){TEXT(""), NULL}, &plan);
 	problem->options.extra = NULL;
 	/* A copy may hold cells of a table, which the plan had to decode first. */
-	if (is_copy && problem->dataset.is_native && !check_native(&request->work, problem, true))
-		return false;
+	return !is_copy || !problem->dataset.is_native || check_native(work, problem, true);
+}
+
+static bool check(struct request *request, struct problem *problem)
+{
+	bool sound = is_sound(&request->work, problem);
+
+	/* A refusal has warnings too. */
 	collect_warnings(request, problem);
-	return work_accepts(&request->work, problem);
+	return sound && work_accepts(&request->work, problem);
 }
 
 static bool save(struct request *request, const char *name, struct problem *problem)

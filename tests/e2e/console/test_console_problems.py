@@ -120,6 +120,11 @@ def test_saving_changes_only_what_was_changed(page, shop):
                 .replace("x\\ry\\n", "x\\ry\\nz").replace('{"a.py":"1"}', '{"a.py":"1"},"name":"kept"'))
     assert client.get(path).text == expected and text("0.expected") == b"NaN"
 
+    page.fill("Function", "g")
+    page.click("Discard changes")
+    page.click("Discard")
+    page.wait(lambda: page.control("Function").get_property("value") == "f", "the stored problem")
+
     page.fill("Memory limit (MiB)", "64")
     put(client, "d/9007199254740993", {"from": {"dataset": "d", "problem": "9007199254740993"}, "timeout": 7})
     page.click("Save problem")

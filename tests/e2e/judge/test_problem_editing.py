@@ -128,6 +128,26 @@ def test_a_case_cannot_name_what_is_not_there(client, service):
     assert judge(client, "d/p", code=COUNT)["verdict"] == "accepted"
 
 
+def test_no_option_shows_a_hidden_case_to_a_run_key_or_to_another_account(client, service):
+    put(client, "d/p", {"prompt": "Echo.", "cases": [{"test": "assert f(424242)\nassert f(1)", "hidden": True}]})
+    found = [client.runner.get("datasets/d/problems", params={"q": q, "brief": 1}) for q in ("424242", "p")]
+    assert [len(reply.json()["problems"]) for reply in found] == [0, 1] and "424242" not in found[1].text
+    stranger = owner(service)
+    for query in ({"tests": "short"}, {"text": "0.test"}):
+        assert [each.get(route("d/-"), params={"id": "p", **query}).status_code
+                for each in (client, client.runner, stranger)] == [200, 403, 404]
+    assert stranger.get("datasets/d").status_code == 404
+    put(stranger, "mine/p", {"from": {"dataset": "d", "problem": "p"}, "cases": kept(1)}, 404)
+
+
+def test_a_refused_problem_is_warned_only_of_fields_that_are_unknown(client):
+    put(client, "d/p", counting("a"))
+    fields = {"prompt": "Count.", "timeout": -1, "timout": 1}
+    for reply in (put(client, "d/q", counting("a", **fields), 422),
+                  amend(client, "d/p", 422, cases=kept(1), **{**fields, "timeout": 10**6})):
+        assert [warning.split()[0] for warning in reply["warnings"]] == ["timout"]
+
+
 def test_an_operators_case_is_copied_with_its_data(client, service):
     done = proctor("dataset", "add", "theirs", "--from", "-", "--state-dir", service.state_dir,
                    input=json.dumps(counting("o", id="p", prompt="")))

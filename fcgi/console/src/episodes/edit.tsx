@@ -7,7 +7,7 @@ import { Controls, Rest } from '../datasets/edit/controls';
 import { Cases } from '../datasets/edit/lists';
 import { itemsOf, type ProblemEdits } from '../datasets/edit/problem';
 import { href, navigate } from '../shell/router';
-import { FormDialog } from '../ui/dialog';
+import { DiscardDialog } from '../ui/dialog';
 import { useDraft, writeDraft } from '../ui/draft';
 import { Editor } from '../ui/editor';
 import { Loaded, Notice, Problem } from '../ui/feedback';
@@ -129,7 +129,6 @@ function Editing({ place, name, stored, reload, children }: {
     editing.forget();
     writeDraft(`challenge.name.${place}`, undefined);
   });
-  const discard = (): Promise<void> => Promise.resolve((editing.forget(), setDiscarding(false), setRound(round + 1)));
   return (
     <>
       <form class="stack" onSubmit={onSubmit(save)}>
@@ -162,10 +161,8 @@ function Editing({ place, name, stored, reload, children }: {
         </footer>
       </form>
       {discarding && (
-        <FormDialog title="Discard your changes?" verb="Discard" danger submit={discard}
-          onClose={() => setDiscarding(false)}>
-          <p>The form goes back to {reload ? 'the challenge as it is stored' : 'the example'}.</p>
-        </FormDialog>
+        <DiscardDialog origin={reload ? 'the challenge as it is stored' : 'the example'}
+          onDiscard={() => (editing.forget(), setRound(round + 1))} onClose={() => setDiscarding(false)} />
       )}
     </>
   );

@@ -55,3 +55,15 @@ export function FormDialog({ verb, danger, submit, children, ...dialog }: Props 
     </Dialog>
   );
 }
+
+/** `origin` is what the form goes back to. */
+export function DiscardDialog({ origin, onDiscard, onClose }: {
+  origin: string; onDiscard: () => void; onClose: () => void;
+}) {
+  return (
+    <FormDialog title="Discard your changes?" verb="Discard" danger onClose={onClose}
+      submit={() => Promise.resolve((onDiscard(), onClose()))}>
+      <p>The form goes back to {origin}.</p>
+    </FormDialog>
+  );
+}

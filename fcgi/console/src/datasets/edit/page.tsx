@@ -3,7 +3,7 @@ import { useEffect, useMemo, useState } from 'preact/hooks';
 import { ApiError, call } from '../../api/client';
 import { useAction, useLoad } from '../../api/hooks';
 import { navigate } from '../../shell/router';
-import { FormDialog } from '../../ui/dialog';
+import { DiscardDialog, FormDialog } from '../../ui/dialog';
 import { useDraft, writeDraft } from '../../ui/draft';
 import { Loaded, Notice, Problem as Refusal } from '../../ui/feedback';
 import { InputField, NAME_RULE, onSubmit, Page } from '../../ui/layout';
@@ -60,7 +60,6 @@ function Stored({ dataset, id, row, reload }: { dataset: Dataset; id: string; ro
     forget();
     reload();
   });
-  const discard = (): Promise<void> => Promise.resolve((forget(), setConfirming(false), setRound(round + 1)));
   return (
     <>
       <form class="stack" onSubmit={onSubmit(save)}>
@@ -91,10 +90,8 @@ function Stored({ dataset, id, row, reload }: { dataset: Dataset; id: string; ro
         </footer>
       </form>
       {confirming && (
-        <FormDialog title="Discard your changes?" verb="Discard" danger submit={discard}
-          onClose={() => setConfirming(false)}>
-          <p>The form goes back to the problem as it is stored.</p>
-        </FormDialog>
+        <DiscardDialog origin="the problem as it is stored" onDiscard={() => (forget(), setRound(round + 1))}
+          onClose={() => setConfirming(false)} />
       )}
     </>
   );
