@@ -94,7 +94,8 @@ struct wire_language {
 
 /* Ends after its last language. */
 struct wire_offer {
-	int64_t cpus, sandboxes, memory_bytes, committed_bytes, gpus; /* no CPUs: it is draining */
+	/* With no CPUs it is draining. With no sandboxes either, that is for an upgrade, and it will be back. */
+	int64_t cpus, sandboxes, memory_bytes, committed_bytes, gpus;
 	int64_t cgroup_version;
 	/* Nodes that agree in all from here on can take each other's steps, and form a pool with one queue. */
 	int64_t settings[WIRE_SETTINGS];

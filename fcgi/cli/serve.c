@@ -1,9 +1,9 @@
 #include "core/base/log.h"
 #include "core/base/scope.h"
 #include "core/job/claim.h"
-#include "datasets/storage/archive.h"
 #include "fcgi/cli/cli.h"
 #include "fcgi/serve/anchor.h"
+#include "fcgi/serve/family.h"
 #include "store/accounts.h"
 
 #include <stdio.h>
@@ -18,11 +18,8 @@ static void ignore_account(const struct account *account, void *context)
 
 /* Off loopback nobody could get in without a key, and a container has no second terminal to make one in, so the first
  * start makes one. */
-static int add_first_account(const struct supervisor *supervisor, const struct config *config, char key[KEY_TEXT_SIZE],
-			     struct error *err)
+static int add_first_account(const struct config *config, void *key, struct error *err)
 {
-	if (!*config->listen || supervisor->front.nginx.is_loopback)
-		return 0;
 	const struct actor actor = cli_actor();
 	auto_store struct store *store = store_open(config->instance.state_dir, err);
 	int accounts = store ? account_list(store, ignore_account, NULL, err) : -1;
@@ -61,16 +58,11 @@ static void print_welcome(const struct supervisor *supervisor, const struct conf
 static int start(struct supervisor *supervisor, void *context, struct error *err)
 {
 	const struct invocation *call = context;
-	/* Migrates, and unpacks a restored backup, before any role opens the database. */
-	struct store *store = store_open(call->config->instance.state_dir, err);
 	struct service_status status = {0};
 	char key[KEY_TEXT_SIZE] = "";
 
-	if (store && archive_unpack(call->config, store, err) < 0)
-		store_close(&store);
-	if (!store)
+	if (supervisor_migrate(call->config, err) < 0)
 		return -1;
-	store_close(&store);
 	supervisor_start_roles(supervisor);
 	if (service_status(call->config, "", &status, &status.problem) < 0 || !status.ready) {
 		/* Before the first key is made, which would be lost with the failed start's log. */
@@ -78,7 +70,8 @@ static int start(struct supervisor *supervisor, void *context, struct error *err
 			return error_set(err, 0, "nothing can run. %s", status.problem.text);
 		log_line("nothing can run, so requests get 503. %s", status.problem.text);
 	}
-	if (add_first_account(supervisor, call->config, key, err) < 0)
+	if (*call->config->listen && !supervisor->front.nginx.is_loopback &&
+	    family_delegate(call->config, add_first_account, key, sizeof key - 1, err) < 0)
 		return -1;
 	if (status.ready || *key)
 		print_welcome(supervisor, call->config, key);

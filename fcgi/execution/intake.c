@@ -15,6 +15,7 @@ int intake_open(const struct config *config, bool is_role, struct error *err)
 	char path[CONFIG_PATH_SIZE + 64];
 	sigset_t orders;
 
+	close_fd(&marks_fd);
 	marks_fd = open(config_run_path(config, "intake", path), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 	if (marks_fd < 0)
 		return error_set(err, errno, "open %.200s", path);

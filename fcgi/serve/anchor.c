@@ -8,7 +8,6 @@
 #include "fcgi/serve/successor.h"
 
 #include <stdio.h>
-#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -27,16 +26,6 @@ static int prepare(struct anchor *anchor, char **argv, struct error *err)
 				  .next_program_fd = -1,
 				  .next_config_fd = -1};
 	return anchor->signal_fd;
-}
-
-/* Not /proc/self/exe, since an installation may switch a link on the way. This process never changes its directory. */
-static void find_program(struct anchor *anchor)
-{
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number */
-	const char *given = (const char *)getauxval(AT_EXECFN);
-	auto_free char *directory = *given == '/' ? NULL : getcwd(NULL, 0);
-
-	snprintf(anchor->program, sizeof anchor->program, "%s%s%s", directory ?: "", directory ? "/" : "", given);
 }
 
 static void listen_for_commands(struct anchor *anchor)
@@ -62,7 +51,7 @@ static void stop_listening(struct anchor *anchor)
 
 static int open_anchor(struct anchor *anchor, struct config *config, struct error *err)
 {
-	find_program(anchor);
+	instance_find_program(anchor->program);
 	if (engine_check(config, err) < 0 || instance_open(&anchor->instance, config, false, anchor->argv, err) < 0 ||
 	    front_open(&anchor->front, config, err) < 0)
 		return -1;
@@ -228,15 +217,23 @@ static void take_news(struct anchor *anchor)
 	}
 }
 
+static void tell_to_stop(const struct anchor *anchor, const struct generation *generation, bool is_again)
+{
+	if (is_again)
+		note_send(generation->fd, (struct note){.kind = NOTE_HURRY}, NULL);
+	else
+		anchor_signal(anchor, generation->pid, SIGTERM);
+}
+
 static void stop_supervisors(struct anchor *anchor)
 {
 	anchor->stops += !anchor->stops;
 	for (int told = 0; anchor->current.pid || anchor->other.pid; anchor_wait(anchor, -1)) {
 		if (told == anchor->stops)
 			continue;
-		anchor_signal(anchor, anchor->current.pid, SIGTERM);
-		anchor_signal(anchor, anchor->other.pid, SIGTERM);
-		told = anchor->stops;
+		tell_to_stop(anchor, &anchor->current, told);
+		tell_to_stop(anchor, &anchor->other, told);
+		told++;
 	}
 }
 

@@ -5,6 +5,7 @@
 #include "core/base/scope.h"
 
 #include <grp.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -61,11 +62,15 @@ bool family_is_due(int64_t *started_us)
 	return true;
 }
 
+const char *family_ending(const siginfo_t *death)
+{
+	return death->si_code == CLD_EXITED ? "exited with" : "was killed by signal";
+}
+
 void family_log_restart(enum role role, const siginfo_t *death)
 {
 	if (death->si_code != CLD_EXITED || death->si_status)
-		log_line("the %s %s %d; restarting it", role_name(role),
-			 death->si_code == CLD_EXITED ? "exited with" : "was killed by signal", death->si_status);
+		log_line("the %s %s %d; restarting it", role_name(role), family_ending(death), death->si_status);
 }
 
 int family_lower(const struct config *config, struct error *err)
@@ -83,4 +88,38 @@ void family_raise(void)
 	/* Fails only where there was none to begin with, and then nothing needs it. */
 	if (seteuid(0) == 0 && (setresuid(0, 0, 0) < 0 || setresgid(0, 0, 0) < 0))
 		errno = 0;
+}
+
+int family_delegate(const struct config *config, family_work_fn *work, void *data, size_t size, struct error *err)
+{
+	struct {
+		int status;
+		struct error err;
+		char data[];
+	} *shared = mmap(NULL, sizeof *shared + size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	pid_t child = shared == MAP_FAILED ? -1 : fork();
+	int ending = 0, status;
+
+	if (child == 0) {
+		io_close_others(NULL, 0);
+		family_raise();
+		shared->status = role_drop_privileges(config, SIGKILL) < 0
+					 ? error_set(&shared->err, errno, "give up root")
+					 : work(config, data, &shared->err);
+		memcpy(shared->data, data ?: "", size);
+		_exit(0);
+	}
+	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &ending, 0)) < 0) {
+		status = error_set(err, errno, "start a process");
+	} else if (ending) {
+		status = error_set(err, 0, "the process that had the database open died");
+	} else if ((status = shared->status) < 0) {
+		*err = shared->err;
+		err->text[sizeof err->text - 1] = '\0';
+	} else if (data) {
+		memcpy(data, shared->data, size);
+	}
+	if (shared != MAP_FAILED)
+		munmap(shared, sizeof *shared + size);
+	return status;
 }

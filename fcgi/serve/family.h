@@ -22,6 +22,15 @@ void family_close(int signal_fd);
 bool family_is_due(int64_t *started_us);
 void family_log_restart(enum role role, const siginfo_t *death);
 
+/* The words that go before si_status. */
+const char *family_ending(const siginfo_t *death);
+
 /* Becomes the service's user, with root as the saved uid; and root again. Without root these do nothing. */
 int family_lower(const struct config *config, struct error *err);
 void family_raise(void);
+
+typedef int family_work_fn(const struct config *config, void *data, struct error *err);
+
+/* Calls `work` in a child that has given root up for good, and copies `data` back. It is for reading what the service's
+ * user may have written, such as the database. */
+int family_delegate(const struct config *config, family_work_fn *work, void *data, size_t size, struct error *err);

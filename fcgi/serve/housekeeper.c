@@ -117,8 +117,9 @@ int housekeeper_main(const struct config *config)
 		log_line("%s", err.text);
 		return 1;
 	}
-	/* An import that the last run left unfinished may have lost test data in a power cut, so it starts again. */
-	if (draft_expire(store, clock_unix_us(), &err) < 0)
+	/* An import that the last run left unfinished may have lost test data in a power cut, so it starts again.
+	 * An upgrade is no power cut. */
+	if (!intake_is_marked(MARK_PREDECESSOR) && draft_expire(store, clock_unix_us(), &err) < 0)
 		log_line("%s", err.text);
 	if (environments_sweep(config, store, &err) < 0)
 		log_line("%s", err.text);

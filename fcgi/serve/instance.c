@@ -18,6 +18,7 @@
 #include <sched.h>
 #include <sodium.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <sys/file.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
@@ -203,6 +204,15 @@ static int claim_uids(struct instance *instance, struct error *err)
 	return error_set(err, errno, "uids: claim a range in " HOST_RUN_DIR "/uids.lock");
 }
 
+void instance_find_program(char path[CONFIG_PATH_SIZE])
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number */
+	const char *given = (const char *)getauxval(AT_EXECFN);
+	auto_free char *directory = *given == '/' ? NULL : getcwd(NULL, 0);
+
+	snprintf(path, CONFIG_PATH_SIZE, "%s%s%s", directory ?: "", directory ? "/" : "", given);
+}
+
 static bool can_restart_in_scope(char **argv)
 {
 	return argv && !getenv(IN_SCOPE_VARIABLE) && access("/run/systemd/system", F_OK) == 0;
@@ -212,13 +222,14 @@ static bool can_restart_in_scope(char **argv)
 static int restart_in_scope(char **argv, struct error *err)
 {
 	const char *args[256] = {"systemd-run", "--scope", "--quiet", "--collect", "-p", "Delegate=yes", "--"};
-	auto_free char *self = realpath("/proc/self/exe", NULL);
+	char self[CONFIG_PATH_SIZE];
 	size_t count = 7;
 
+	instance_find_program(self);
 	args[count++] = self;
 	for (argv++; *argv && count < COUNT(args) - 1; argv++)
 		args[count++] = *argv;
-	if (self && !*argv && setenv(IN_SCOPE_VARIABLE, "1", 1) == 0)
+	if (!*argv && setenv(IN_SCOPE_VARIABLE, "1", 1) == 0)
 		execvp(args[0], (char **)args);
 	return error_set(err, *argv ? E2BIG : errno, "start again under systemd-run --scope -p Delegate=yes");
 }

@@ -39,3 +39,6 @@ bool instance_is_running(const char *data_dir);
 
 /* Fails with every privilege that root lacks here, and the fix. */
 int privileges_check(struct error *problem);
+
+/* The path that this program was started by. Not /proc/self/exe, since an installation may switch a link on the way. */
+void instance_find_program(char path[CONFIG_PATH_SIZE]);

@@ -34,6 +34,8 @@ enum note_kind {
 	NOTE_RESUME,    /* fails if the database has been migrated */
 	NOTE_HAND_OVER, /* it brings the socket on which sessions leave. Answered with their number */
 	NOTE_RETIRE,
+
+	NOTE_HURRY, /* to a supervisor that is stopping: the operator has asked again */
 };
 
 /* What the new generation needs of the old, before it can serve. */

@@ -5,8 +5,8 @@
 #include "core/config/roster.h"
 #include "core/job/session.h"
 #include "fcgi/serve/family.h"
+#include "fcgi/serve/probe.h"
 #include "fcgi/serve/supervisor.h"
-#include "store/store.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -66,25 +66,32 @@ static int try_sandbox_apart(struct config *copy, struct error *err)
 	return status;
 }
 
+static int require_alive(pid_t child, enum role role, struct error *err)
+{
+	siginfo_t death = {0};
+
+	if (!child)
+		return error_set(err, 0, "its %s could not be started", role_name(role));
+	if (waitid(P_PID, (id_t)child, &death, WEXITED | WNOHANG | WNOWAIT) < 0 || !death.si_pid)
+		return 0;
+	return error_set(err, 0, "its %s %s %d; the service's log may say why", role_name(role), family_ending(&death),
+			 death.si_status);
+}
+
 /* Until a worker and the housekeeper have opened their database. */
 static int await_roles(const struct child *children, size_t count, struct error *err)
 {
 	while (count && !(intake_is_marked(MARK_WORKER_UP) && intake_is_marked(MARK_HOUSEKEEPER_UP))) {
-		for (size_t i = 0; i < count; i++) {
-			siginfo_t death = {0};
-
-			if (!children[i].pid ||
-			    (waitid(P_PID, (id_t)children[i].pid, &death, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-			     death.si_pid))
-				return error_set(err, 0, "its %s ended as it started; the service's log may say why",
-						 role_name(children[i].role));
-		}
+		for (size_t i = 0; i < count; i++)
+			if (require_alive(children[i].pid, children[i].role, err) < 0)
+				return -1;
 		clock_sleep_us(LOOK_EVERY_US);
 	}
 	return 0;
 }
 
-/* On an empty database and an idle socket. After the real migration it would be too late to find that they fail. */
+/* In a directory of their own, with an empty database. After the real migration it would be too late to find that they
+ * fail. */
 static int try_roles(struct config *copy, struct error *err)
 {
 	struct child children[] = {{.role = ROLE_WORKER}, {.role = ROLE_HOUSEKEEPER}};
@@ -92,20 +99,19 @@ static int try_roles(struct config *copy, struct error *err)
 	char path[CONFIG_PATH_SIZE + 64];
 
 	snprintf(copy->instance.state_dir, CONFIG_PATH_SIZE, "%.1000s/trial", copy->instance.run_dir);
+	memcpy(copy->instance.run_dir, copy->instance.state_dir, CONFIG_PATH_SIZE);
 	copy->prepare_languages = false;
+	copy->allow_local = true;
 	if (mkdir(copy->instance.state_dir, 0700) < 0 || message_pair(fds.at + 2) < 0 ||
-	    (fds.at[1] = message_listen(config_run_path(copy, "trial/fcgi.sock", path), SOCK_STREAM, 0600)) < 0)
+	    (fds.at[1] = message_listen(config_run_path(copy, "fcgi.sock", path), SOCK_STREAM, 0600)) < 0)
 		return error_set(err, errno, "prepare a trial in %s", copy->instance.state_dir);
-	struct store *store = store_open(copy->instance.state_dir, err);
-
-	if (!store)
+	if (supervisor_migrate(copy, err) < 0)
 		return error_wrap(err, "the migration of an empty database failed");
-	store_close(&store);
-	if ((fds.at[0] = config_export(copy, err)) < 0)
+	if (intake_open(copy, false, err) < 0 || (fds.at[0] = config_export(copy, err)) < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT(children); i++)
 		children[i].pid = role_start(children[i].role, fds.at, 4);
-	int status = await_roles(children, COUNT(children), err);
+	int status = await_roles(children, COUNT(children), err) < 0 ? -1 : probe_worker(fds.at[1], err);
 
 	for (size_t i = 0; i < COUNT(children); i++)
 		role_end(&children[i].pid);
@@ -145,11 +151,12 @@ static int check(struct supervisor *supervisor, struct config *config, int *conf
 		return -1;
 	if (part == PART_NODE)
 		return NEED_GONE;
-	int missing = store_missing_migrations(config->instance.state_dir, err);
+	int missing = supervisor_missing_migrations(config, err);
 
 	if (missing < 0 ||
 	    (part == PART_WHOLE && (crew_start(supervisor->engine.crews, err) < 0 || require_ready(config, err) < 0)) ||
-	    try_roles(copy, err) < 0 || (*config->listen && try_nginx(&supervisor->front, config, conf_fd, err) < 0))
+	    try_roles(copy, err) < 0 || intake_open(config, false, err) < 0 ||
+	    (*config->listen && try_nginx(&supervisor->front, config, conf_fd, err) < 0))
 		return -1;
 	return part == PART_GATEWAY ? NEED_GONE : missing || config_gpu_count(config) ? NEED_QUIET : NEED_NOTHING;
 }
@@ -176,13 +183,16 @@ static int prepare(struct supervisor *supervisor, struct config *config, struct 
 		       : 0;
 }
 
-static int migrate_database(const struct config *config, struct error *err)
+/* Minutes may have passed since the checks, and this is the last moment at which the old version can go on. */
+static int migrate_database(const struct supervisor *supervisor, struct error *err)
 {
-	if (config->instance.part == PART_NODE)
-		return 0;
-	auto_store struct store *store = store_open(config->instance.state_dir, err);
+	const struct config *config = supervisor->engine.instance.config;
+	const pid_t *pids = supervisor->engine.crews[0].pids;
 
-	return store ? 0 : -1;
+	if (config->instance.part == PART_WHOLE && (require_alive(pids[ROLE_SCHEDULER], ROLE_SCHEDULER, err) < 0 ||
+						    require_alive(pids[ROLE_SPAWNER], ROLE_SPAWNER, err) < 0))
+		return -1;
+	return config->instance.part == PART_NODE ? 0 : supervisor_migrate(config, err);
 }
 
 static void await_nodes(const struct config *config, int64_t nodes)
@@ -223,7 +233,8 @@ static int take_over(struct supervisor *supervisor, struct config *config, struc
 	while (note_receive(supervisor->anchor_fd, note, &fds)) {
 		bool serves = note->kind == NOTE_SERVE;
 
-		if ((serves ? serve(supervisor, note->numbers[0], fds.at[0], err) : migrate_database(config, err)) < 0)
+		if ((serves ? serve(supervisor, note->numbers[0], fds.at[0], err) : migrate_database(supervisor, err)) <
+		    0)
 			return -1;
 		note_answer(supervisor->anchor_fd, note, 0, NULL);
 		if (serves)

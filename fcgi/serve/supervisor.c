@@ -4,7 +4,9 @@
 #include "core/base/log.h"
 #include "core/base/scope.h"
 #include "core/config/roster.h"
+#include "core/fleet/node/node.h"
 #include "core/job/session.h"
+#include "datasets/storage/archive.h"
 #include "fcgi/serve/family.h"
 #include "store/store.h"
 
@@ -83,12 +85,36 @@ static void give_order(struct supervisor *supervisor, enum intake_order order)
 			sigqueue(supervisor->children[i].pid, INTAKE_SIGNAL, (union sigval){.sival_int = (int)order});
 }
 
+static int count_migrations(const struct config *config, void *unused, struct error *err)
+{
+	(void)unused;
+	return store_missing_migrations(config->instance.state_dir, err);
+}
+
+int supervisor_missing_migrations(const struct config *config, struct error *err)
+{
+	return family_delegate(config, count_migrations, NULL, 0, err);
+}
+
+static int migrate(const struct config *config, void *unused, struct error *err)
+{
+	auto_store struct store *store = store_open(config->instance.state_dir, err);
+
+	(void)unused;
+	return store ? archive_unpack(config, store, err) : -1;
+}
+
+int supervisor_migrate(const struct config *config, struct error *err)
+{
+	return family_delegate(config, migrate, NULL, 0, err);
+}
+
 static int resume(struct supervisor *supervisor, struct error *err)
 {
 	const struct config *config = supervisor->engine.instance.config;
 
 	if (supervisor->order == INTAKE_QUIET && supervisor->child_count &&
-	    store_missing_migrations(config->instance.state_dir, err) < 0 && err->code == EPROTO)
+	    supervisor_missing_migrations(config, err) < 0 && err->code == EPROTO)
 		return -1;
 	give_order(supervisor, INTAKE_OPEN);
 	return 0;
@@ -119,6 +145,9 @@ static void take_note(struct supervisor *supervisor)
 	case NOTE_RETIRE:
 		give_order(supervisor, INTAKE_LEAVING);
 		supervisor->sessions_leave_us = clock_now_us() + JOINING_US;
+		break;
+	case NOTE_HURRY:
+		supervisor->stops++;
 		break;
 	case NOTE_ALONE:
 		intake_mark(MARK_PREDECESSOR, false);
@@ -158,7 +187,10 @@ static void wait_for_news(struct supervisor *supervisor)
 	     supervisor->hold.serial               ? EAGER_MS
 	     : supervisor->order == INTAKE_LEAVING ? 10 * EAGER_MS
 						   : FAMILY_PAUSE_MS);
-	supervisor->stops += family_tend(supervisor->signal_fd, bury, supervisor);
+	/* Only the first counts: `pkill -f "proctor serve"` reaches this process directly, and again through the
+	 * anchor. */
+	if (family_tend(supervisor->signal_fd, bury, supervisor) && !supervisor->stops)
+		supervisor->stops++;
 	if (watched[1].revents)
 		take_note(supervisor);
 	answer_once_held(supervisor);
@@ -213,12 +245,14 @@ void supervisor_run(struct supervisor *supervisor)
 	for (; !supervisor->stops && !has_retired(supervisor); wait_for_news(supervisor))
 		supervisor_start_roles(supervisor);
 	await_sessions(supervisor);
-	log_line(supervisor->stops ? "stopping" : "the previous version has finished its work");
+	bool is_replaced = !supervisor->stops;
+
+	log_line(is_replaced ? "the previous version has finished its work" : "stopping");
 	supervisor->stops++;
 	signal_role(supervisor, ROLE_WORKER, SIGTERM);
 	await_role(supervisor, ROLE_WORKER, drain_us);
 	/* A node keeps its own time, and then hands back what has not finished. */
-	signal_role(supervisor, ROLE_NODE, SIGTERM);
+	signal_role(supervisor, ROLE_NODE, is_replaced ? NODE_REPLACED_SIGNAL : SIGTERM);
 	await_role(supervisor, ROLE_NODE, drain_us + LAST_WORDS_US);
 	/* What is still running now fails, and its workers record it and say so. */
 	family_raise();

@@ -1,6 +1,6 @@
 /* Keeps the roles of one generation running: those that one version of the program runs with one configuration. It
- * reads nothing from them or from any client. It runs as the service's user, with root as its saved uid, which it takes
- * up only to start a role and to clean up at the end. */
+ * reads only fixed-size answers from them, and nothing from a client. It runs as the service's user, with root as its
+ * saved uid, which it takes up only to start a role and to clean up at the end. */
 #pragma once
 
 #include "fcgi/execution/intake.h"
@@ -34,6 +34,10 @@ int supervisor_open(struct supervisor *supervisor, struct error *err);
 
 /* Starts the roles that are not running, unless one has only just been started. */
 void supervisor_start_roles(struct supervisor *supervisor);
+
+/* As store_missing_migrations(). The second applies them, and unpacks a restored backup. */
+int supervisor_missing_migrations(const struct config *config, struct error *err);
+int supervisor_migrate(const struct config *config, struct error *err);
 
 /* Restarts what dies, until it is told to stop or to retire. Then lets the work in progress finish. */
 void supervisor_run(struct supervisor *supervisor);

@@ -7,6 +7,7 @@
 #include "fcgi/serve/successor.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -56,9 +57,8 @@ static int explain_end(struct upgrade *upgrade, const struct generation *generat
 	/* A release that has no upgrades starts as a service of its own, and finds the state directory taken. */
 	if (generation->pid || strstr(said, "another `proctor serve`"))
 		return error_set(err, 0, "it cannot take over from this version, so the service needs a restart");
-	return error_set(err, 0, "it %s %d%s%.*s",
-			 death->si_code == CLD_EXITED ? "exited with" : "was killed by signal", death->si_status,
-			 *said ? ": " : "", (int)strcspn(said, "\n"), said);
+	return error_set(err, 0, "it %s %d%s%.*s", family_ending(death), death->si_status, *said ? ": " : "",
+			 (int)strcspn(said, "\n"), said);
 }
 
 static int time_out(struct error *err)
@@ -102,23 +102,44 @@ static int64_t tell(struct upgrade *upgrade, const struct generation *generation
 		   clock_now_us() + STEP_US, err);
 }
 
-/* Root is about to run it, so nobody whom the service exposes may have written it. */
+/* Whether the service's user can change what `path` leads to. Cuts the path down to the part that lets it. */
+static bool is_exposed(const struct config *config, char *path)
+{
+	for (char *slash; (slash = strrchr(path, '/')); *slash = '\0') {
+		struct stat st;
+
+		if (lstat(path, &st) < 0)
+			continue;
+		/* In a sticky directory only the owner replaces an entry, and that was looked at a step ago. */
+		bool mode_counts = !S_ISLNK(st.st_mode) && !(S_ISDIR(st.st_mode) && (st.st_mode & S_ISVTX));
+
+		if (st.st_uid == config->instance.uid ||
+		    (mode_counts && (st.st_mode & (S_IWOTH | (st.st_gid == config->instance.gid ? S_IWGRP : 0)))))
+			return true;
+	}
+	return false;
+}
+
+/* Root is about to run it, so nobody whom the service exposes may have written it, or put another in its place. */
 static int open_program(struct upgrade *upgrade, struct error *err)
 {
 	const struct config *config = upgrade->anchor->instance.config;
-	struct stat st;
+	char given[CONFIG_PATH_SIZE], real[PATH_MAX];
 
+	memcpy(given, upgrade->anchor->program, sizeof given);
 	family_raise();
-	upgrade->program_fd = open(upgrade->anchor->program, O_PATH | O_CLOEXEC);
+	upgrade->program_fd = realpath(given, real) ? open(real, O_PATH | O_CLOEXEC) : -1;
 	int code = errno;
+	const char *exposed = upgrade->program_fd < 0     ? NULL
+			      : is_exposed(config, given) ? given
+			      : is_exposed(config, real)  ? real
+							  : NULL;
 
 	anchor_lower(upgrade->anchor);
-	if (upgrade->program_fd < 0 || fstat(upgrade->program_fd, &st) < 0)
+	if (upgrade->program_fd < 0)
 		return error_set(err, code, "it cannot be opened");
-	if (st.st_uid == config->instance.uid || (st.st_mode & S_IWOTH) ||
-	    (st.st_gid == config->instance.gid && (st.st_mode & S_IWGRP)))
-		return error_set(err, 0, "the service's user may write to it, so root will not run it");
-	return 0;
+	return exposed ? error_set(err, 0, "the service's user may write to %.200s, so root will not run it", exposed)
+		       : 0;
 }
 
 static _Noreturn void become_successor(const struct upgrade *upgrade, int fd)

@@ -20,10 +20,11 @@ status=3
 [ ! -d /run/systemd/system ] || systemctl daemon-reload || true
 if [ -n "$2" ]; then
 	status=0
-	proctor upgrade || status=$?
+	proctor upgrade ${PROCTOR_UPGRADE_WAIT:+"--wait=$PROCTOR_UPGRADE_WAIT"} || status=$?
 fi
 if [ $status != 0 ] && [ $status != 3 ]; then
 	echo "Proctor was not upgraded. Correct the cause and run 'dpkg --configure proctor', or install the previous package." >&2
+	echo "To give running work more time: PROCTOR_UPGRADE_WAIT=SECONDS dpkg --configure proctor" >&2
 	[ "$1" != configure ] || exit 1
 fi
 

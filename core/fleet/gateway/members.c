@@ -42,11 +42,16 @@ bool members_hear(struct members *members, const char *name, const struct wire_o
 	return true;
 }
 
+static bool will_return(const struct member *member)
+{
+	return !member->offer.cpus && !member->offer.sandboxes && !*member->refusal.text;
+}
+
 void members_tick(struct members *members)
 {
 	for (struct member *member = LIST_FIRST(&members->all), *next; member; member = next) {
 		next = LIST_NEXT(member, link);
-		if (++member->silent_ticks <= LEASE_TICKS)
+		if (++member->silent_ticks <= (will_return(member) ? PATIENCE_LEASES : 1) * LEASE_TICKS)
 			continue;
 		log_line("the node %s has %s", member->name, member->offer.cpus ? "gone silent" : "left");
 		LIST_REMOVE(member, link);
@@ -152,18 +157,42 @@ static void route_language(struct members *members, size_t language)
 	}
 }
 
+/* What only a node that is being upgraded can run is still admitted, and waits for it. */
+static void expect_member(struct members *members, const struct wire_offer *offer)
+{
+	struct roster *roster = &members->roster;
+
+	roster->ready = true;
+	roster->isolations |= offer->isolations;
+	for (const struct wire_language *at = offer->languages; at < offer->languages + offer->language_count; at++) {
+		const struct language *language = own_entry(members, at);
+		size_t index = language ? (size_t)(language - members->config->languages.at) : 0;
+		struct roster_language *chosen = &roster->languages[index];
+
+		if (!language || (chosen->nodes && chosen->toolchain != at->toolchain))
+			continue;
+		chosen->nodes += !chosen->nodes;
+		chosen->isolations |= offer->isolations;
+		chosen->toolchain = at->toolchain;
+		memcpy(chosen->version, at->version, sizeof chosen->version);
+		for (size_t tier = 0; tier < ISOLATION_COUNT; tier++)
+			if (offer->isolations >> tier & 1)
+				members->unserved_ticks[index * ISOLATION_COUNT + tier] = 0;
+	}
+}
+
 static void set_problem(struct members *members, const struct error *problem)
 {
 	struct roster *roster = &members->roster;
 	const struct member *any = LIST_FIRST(&members->all);
 
-	roster->ready = !problem && roster->nodes;
+	roster->ready = !problem && (roster->ready || roster->nodes);
 	if (problem)
 		error_set(&roster->problem, 0, "%s", problem->text);
-	else if (!roster->nodes && any && *any->refusal.text)
+	else if (!roster->ready && any && *any->refusal.text)
 		error_set(&roster->problem, 0, "the only executors are refused; as to %s, %.200s", any->name,
 			  any->refusal.text);
-	else if (!roster->nodes)
+	else if (!roster->ready)
 		error_set(&roster->problem, 0, "no executor is connected. Start one with: proctor work --nats %.200s",
 			  members->config->nats_url);
 }
@@ -182,6 +211,9 @@ void members_count(struct members *members, const struct error *problem)
 		add_member(members, member);
 	for (size_t i = 0; i < members->config->languages.count; i++)
 		route_language(members, i);
+	LIST_FOREACH (member, &members->all, link)
+		if (will_return(member) && !problem)
+			expect_member(members, &member->offer);
 	for (size_t i = 0; i < ROSTER_ROUTES; i++)
 		if (roster->routes[i] && !problem)
 			members->unserved_ticks[i] = 0;

@@ -34,6 +34,7 @@ struct loop {
 	uint64_t pool;           /* 0 until then, and while nothing can run */
 	int64_t pulls, pulls_lapse_us, next_pull_us, next_glance_us;
 	int64_t stop_us; /* 0 until SIGTERM */
+	bool is_replaced;
 
 	/* Shared with the survey's thread. */
 	node_survey_fn *survey;
@@ -54,6 +55,8 @@ static void send_offer(struct loop *loop)
 {
 	if (loop->stop_us)
 		loop->offer.cpus = 0;
+	if (loop->is_replaced)
+		loop->offer.sandboxes = 0;
 	if (loop->pool)
 		post(loop, 0, WIRE_OFFER, wire_offer_bytes(&loop->offer));
 }
@@ -226,10 +229,11 @@ static void tick(struct loop *loop)
 
 static void take_signal(struct loop *loop)
 {
-	struct signalfd_siginfo unused;
+	struct signalfd_siginfo received;
 
-	if (read(loop->signal_fd, &unused, sizeof unused) < 0 || loop->stop_us)
+	if (read(loop->signal_fd, &received, sizeof received) < 0 || loop->stop_us)
 		return;
+	loop->is_replaced = received.ssi_signo == NODE_REPLACED_SIGNAL;
 	loop->stop_us = clock_now_us() + loop->node.config->drain_seconds * SECOND_US;
 	send_offer(loop);
 }
@@ -256,6 +260,7 @@ static int prepare(struct loop *loop, const struct access *access, int spawner_f
 
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, NODE_REPLACED_SIGNAL);
 	pthread_sigmask(SIG_BLOCK, &signals, NULL);
 	/* CPUs and sandboxes are kept to by pulling no more; a step that has come waits only for memory or a GPU. */
 	offer_begin(config, &loop->offer);

@@ -13,7 +13,7 @@ import pytest
 import requests
 
 from support.harness import proctor, wait_until
-from support.holding import held
+from support.holding import HOLD, held, held_pid, let_go
 from support.host import is_alive, is_listening, kill, read_proc, status_field
 from support.needs import need
 
@@ -170,16 +170,18 @@ def test_only_the_spawner_and_the_keepers_are_root(start_server):
     assert roots - {"proctor-spare"} == {"proctor-spawner", "proctor-keeper", "proctor-warm", "proctor-gvisor"}
 
 
-@pytest.mark.parametrize("nap, status", [(1, "Success"), (99, "SandboxError")])
-def test_sigterm_drains_and_leaves_nothing(start_server, nap, status):
-    server = start_server(drain_seconds=3)
+@pytest.mark.parametrize("drain, status", [(99, "Success"), (3, "SandboxError")])
+def test_sigterm_drains_and_leaves_nothing(start_server, drain, status):
+    server = start_server(drain_seconds=drain)
     with ThreadPoolExecutor() as pool:
-        reply = pool.submit(server.run_code, NAP.format(nap), stdin="x", run_timeout=99)
-        wait_until(server.job_pids, "the job")
+        reply = pool.submit(server.run_code, HOLD, run_timeout=99)
+        job = held_pid(server)
         processes = server.pids()
         server.process.terminate()
         wait_until(lambda: server.get("health").status_code == 503, "new requests to be refused")
         assert server.post("/run_code", {"code": ""}).status_code == 504
+        if status == "Success":
+            let_go(job)
     assert reply.result()["status"] == status and server.process.wait(30) == 0
     assert not any(os.path.exists(f"/proc/{pid}") for pid in processes)
     assert server.cgroups and not any(map(os.path.exists, server.cgroups))

@@ -7,6 +7,7 @@ import os
 import re
 import resource
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
@@ -22,6 +23,7 @@ from support.harness import Client, proctor, wait_until
 from support.holding import HOLD, held, held_pid, let_go
 from support.host import is_alive, kill, open_files, public_directory, read_proc, status_field
 from support.interview_tools import Session
+from support.needs import need_gvisor
 from support.sample_site import behind_sample
 from support.upgrades import (COUNTED, PATIENT, Crowd, altered, await_log, begin_upgrade, compiled, install, programs,
                               runs_installed, succeeded, upgrade, with_migration)
@@ -180,14 +182,16 @@ def test_a_broken_program_leaves_the_service_as_it_was(start, tmp_path):
         ("cannot be executed: Permission denied", lambda: install(server.program, mode=0o644)),
         ("cannot be executed: Exec format error", lambda: install(server.program, b"truncated")),
         ("cannot be opened: No such file", lambda: server.program.unlink()),
-        ("may write to it", lambda: install(server.program, mode=0o777)),
-        ("may write to it", lambda: os.chown(install(server.program), server.database.stat().st_uid, 0)),
+        ("may write to .*/proctor,", lambda: install(server.program, mode=0o777)),
+        ("may write to .*/proctor,", lambda: os.chown(install(server.program), server.database.stat().st_uid, 0)),
+        (f"may write to {server.program.parent},", lambda: install(server.program).parent.chmod(0o777)),
         ("killed by signal 11", lambda: install(server.program, compiled("raise(SIGSEGV)"))),
         ("exited with 0", lambda: install(server.program, compiled("return 0"))),
         ("can run nothing. kernel", lambda: install(server.program, altered(b"self/schedstat", b"self/schedstaX"))),
         ("nginx refuses", lambda: install(server.program, altered(b"server_tokens off", b"server_tokenz off"))),
         ("from a newer Proctor", lambda: install(server.program, altered(b"migrations/010_", b"migrationz/010_"))),
         ("an empty database failed", lambda: install(server.program, with_migration("CREATE TABLE;"))),
+        ("worker failed a trial", lambda: install(server.program, with_migration("DROP TABLE executions;"))),
         ("migration failed: .*CHECK", lambda: install(server.program, with_migration(refused_by_data))),
         ("proctor.conf:1", lambda: settings.write_text("no_such_key = 1\n")),
         ("`socket` has changed", lambda: settings.write_text("socket = /nowhere\n")),
@@ -201,13 +205,15 @@ def test_a_broken_program_leaves_the_service_as_it_was(start, tmp_path):
             done = upgrade(server)
             assert done.returncode == 1 and re.search(reason, done.stderr), done.stderr
             assert "goes on as it was" in done.stderr
+            server.program.parent.chmod(0o755)
         settings.write_text("")
         install(server.program, compiled("pause()"))
         assert "did not answer in time" in upgrade(server, 1).stderr
         install(server.program, with_migration(endless))
         command = begin_upgrade(server)
         await_log(server, QUIET)
-        wait_until(lambda: is_writing(server), "the migration")
+        writer = wait_until(lambda: writers(server), "the migration")[0]
+        assert "0" not in status_field(writer, "Uid")
         command.send_signal(signal.SIGINT)
         await_log(server, "called off: the migration failed: the command was interrupted")
         command.communicate()
@@ -236,9 +242,72 @@ def test_a_database_that_stays_locked_calls_the_upgrade_off(start):
     echo(server)
 
 
-def is_writing(server):
-    """Whether a supervisor has the real database open, as it does only to look at it or to migrate it."""
-    return any(link.endswith("/state/proctor.db") for link in open_files(server.pids("supervisor")))
+def writers(server):
+    """Those of the supervisors and their copies that have the real database open, to look at it or to migrate it."""
+    return [pid for pid in server.pids("supervisor")
+            if any(link.endswith("/state/proctor.db") for link in open_files([pid]))]
+
+
+def test_a_new_version_that_breaks_while_it_waits_does_not_migrate(start):
+    server = start()
+    install(server.program, with_migration(COUNTED))
+    before, old = schema(server), server.pids("scheduler")
+    with held(server):
+        command = begin_upgrade(server)
+        await_log(server, QUIET)
+        new = set(server.pids("scheduler")) - set(old)
+        kill(new)
+        wait_until(lambda: not any(map(is_alive, new)), "the new scheduler to die")
+    output = command.communicate()[0]
+    assert "scheduler was killed" in output and "goes on as it was" in output and schema(server) == before
+    echo(server)
+
+
+def test_gvisor_environments_kept_runs_and_an_unfinished_import_go_over(start_server, program):
+    need_gvisor()
+    server = start_server(program=program, warm_python=False)
+    build(server, "tools", {"file": "42"})
+    guarded = tenant(server)
+    server.command("account", "set", guarded.name, "isolation=gvisor")
+    wait_until(lambda: server.get("health").json()["isolation"]["gvisor"]["available"], "gVisor's trial", PATIENT)
+    with contextlib.closing(sqlite3.connect(server.database)) as database, database:
+        database.execute("INSERT INTO datasets (owner, name, state, draft_key, created_us, written_us) "
+                         "VALUES (0, 'half', 'draft', x'01', ?1, ?1)", [int(time.time() * 1e6)])
+
+    def call(client, code, **fields):
+        reply = client.execute(code, language="bash", keep="all", labels={"a": "b"}, **fields)
+        assert reply["stdout"] == "42", reply
+        return reply["id"]
+
+    calls = [lambda: call(server, "cat file", environment="tools"), lambda: call(guarded, "printf 42")]
+    with Session(server, language="bash", environment="tools") as session, Crowd(calls) as crowd:
+        session.output("echo 43 >other")
+        for new in (None, with_migration(COUNTED)):
+            install(program, new)
+            succeeded(begin_upgrade(server))
+            crowd.await_progress()
+            assert session.output("cat file other") == "4243\n"
+    assert {row[0] for row in query(server, "SELECT execution FROM kept_runs")} == set(sum(crowd.results, []))
+    assert query(server, "SELECT state FROM datasets WHERE name = 'half'") == [("draft",)]
+
+
+def test_only_a_second_signal_to_the_main_process_cuts_the_drain_short(start):
+    """`pkill -f "proctor serve"` matches the supervisor too."""
+    server = start(drain_seconds=PATIENT)
+    with held(server):
+        kill(server.pids("supervisor"), signal.SIGTERM)
+        wait_until(lambda: "stopping" in server.log(), "the drain")
+        server.process.terminate()
+        time.sleep(1)
+    assert server.process.wait(PATIENT) == 0
+    server.start()
+    with server.begin_post("/run_code", {"code": HOLD, "language": "python", "run_timeout": 300}) as running:
+        held_pid(server)
+        server.process.terminate()
+        wait_until(lambda: server.get("health").status_code == 503, "the drain")
+        server.process.terminate()
+        assert b"SandboxError" in running.makefile("rb").read()
+    assert server.process.wait(PATIENT) == 0
 
 
 def test_a_new_version_that_dies_after_its_migration_is_started_again(start):

@@ -9,6 +9,7 @@ import pytest
 from support.fleet import only
 from support.harness import PROCTOR, SLOWNESS, wait_until
 from support.host import in_cgroup, read_proc
+from support.upgrades import begin_upgrade, succeeded
 
 HIERARCHY = Path("/sys/fs/cgroup")
 pytestmark = pytest.mark.skipif(
@@ -86,10 +87,13 @@ def login_shell(group, tmp_path):
             os.rmdir(path)
 
 
-def test_from_a_login_shell_it_serves_in_a_scope_of_its_own(login_shell, start_server):
-    server = start_server(prefix=login_shell)
+def test_from_a_login_shell_it_serves_in_a_scope_of_its_own(login_shell, start_server, tmp_path):
+    link = tmp_path / "current"
+    link.symlink_to(PROCTOR)
+    server = start_server(prefix=login_shell, program=link)
     assert server.output("echo 1", "bash") == "1\n"
     assert ".scope/proctor-" in read_proc(server.pids()[0], "cgroup")
+    assert f"now runs {link}." in succeeded(begin_upgrade(server)) and server.output("echo 1", "bash") == "1\n"
 
 
 def test_from_a_login_shell_doctor_works_and_leaves_nothing(login_shell, tmp_path):

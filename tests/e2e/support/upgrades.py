@@ -54,8 +54,10 @@ def upgrade(server, wait=PATIENT):
 
 def begin_upgrade(server, wait=PATIENT):
     server.seen = len(server.log())
-    return subprocess.Popen([PROCTOR, "upgrade", f"--wait={wait}", "--state-dir", server.state_dir],
-                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    command = subprocess.Popen([PROCTOR, "upgrade", f"--wait={wait}", "--state-dir", server.state_dir],
+                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    command.server = server
+    return command
 
 
 def await_log(server, text):
@@ -64,7 +66,7 @@ def await_log(server, text):
 
 def succeeded(command):
     output = command.communicate(timeout=2 * PATIENT)[0]
-    assert command.returncode == 0, output
+    assert command.returncode == 0, output + command.server.log()[-2000:]
     return output
 
 
