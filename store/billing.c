@@ -5,6 +5,9 @@
 #include "store/sql.h"
 
 #define MONTH_START "date('now', 'start of month')"
+#define FREE_SO_FAR "iif(free_month = " MONTH_START ", free_records, 0)"
+#define FREE_RECORDS 100000
+#define FREE_RECORDS_PER_EXECUTION 64
 
 static void take_standing(sqlite3_stmt *row, void *context)
 {
@@ -63,6 +66,19 @@ int billing_admit_reserved(struct sql *sql, const struct account *account, struc
 	if (limit >= 0 && standing.spent_micros >= limit)
 		return ADMISSION_SPENDING;
 	return account->prepaid && standing.balance_micros <= 0 ? ADMISSION_BALANCE : ADMITTED;
+}
+
+int billing_admit_free(struct sql *sql, int64_t account, int64_t records, struct error *err)
+{
+	int changed = sql_run(sql,
+			      "UPDATE accounts SET free_month = " MONTH_START ", free_records = " FREE_SO_FAR " + ?2 "
+			      "WHERE id = ?1 AND " FREE_SO_FAR " + ?2 <= ?3 + ?4 * (SELECT total(executions) "
+			      "FROM usage_days WHERE account = ?1 AND day >= " MONTH_START ")",
+			      SQL_VALUES(sql_int(account), sql_int(records), sql_int(FREE_RECORDS),
+					 sql_int(FREE_RECORDS_PER_EXECUTION)),
+			      NULL, NULL, err);
+
+	return changed < 0 ? -1 : changed ? ADMITTED : ADMISSION_QUOTA;
 }
 
 static int check_spending(struct sql *sql, void *account, struct error *err)

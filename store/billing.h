@@ -34,6 +34,10 @@ int billing_admit(struct sql *sql, const struct account *account, int64_t execut
  * run far past a limit. */
 int billing_admit_reserved(struct sql *sql, const struct account *account, struct error *err);
 
+/* For store/ only: counts records that cost nothing, if the month has room for them. The room grows with the account's
+ * executions, so whatever bounds those bounds these. Returns an enum admission, or -1. */
+int billing_admit_free(struct sql *sql, int64_t account, int64_t records, struct error *err);
+
 /* The same outside a transaction, for what is charged only afterwards. */
 int billing_can_spend(struct store *store, const struct account *account, struct error *err);
 

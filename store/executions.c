@@ -10,7 +10,7 @@
 #define COLUMNS                                                                                                        \
 	"id, route, language, status, reason, cleanup_status, account, key, created_us, time_us, cpu_us, queue_us, "   \
 	"memory_kb, charge_micros, gib_us, episode, dataset, problem, labels, replay_of, verdict, score, passed, "     \
-	"total, keeping, same_as"
+	"total, keeping, same_as, keep"
 /* A running record's cleanup is pending too, so this finds both kinds through the executions_open index. */
 #define OPEN "cleanup_status <> 'done'"
 
@@ -41,15 +41,15 @@ int execution_insert(struct sql *sql, const struct execution_record *record, str
 	return sql_run(sql,
 		       "INSERT INTO executions (id, account, key, route, language, created_us, owner, episode, task, "
 		       "price_execution, price_cpu_second, price_gib_second, dataset, problem, labels, replay_of, "
-		       "same_as, keeping, status, cleanup_status) "
-		       "VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending')",
+		       "same_as, keep, keeping, status, cleanup_status) "
+		       "VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending')",
 		       SQL_VALUES(sql_text(record->id), sql_int(record->account), sql_int(record->key_id),
 				  sql_text(record->route), sql_text(record->language), sql_int(record->created_us),
 				  sql_int(record->owner), sql_text(record->episode),
 				  sql_measure(record->episode ? record->task : -1), SQL_PRICES(&record->prices),
 				  sql_text(subject->dataset), sql_text(subject->problem), sql_text(subject->labels),
-				  sql_text(subject->replay_of), sql_text(subject->same_as), sql_text(record->keeping),
-				  status_before(record)),
+				  sql_text(subject->replay_of), sql_text(subject->same_as), sql_text(subject->keep),
+				  sql_text(record->keeping), status_before(record)),
 		       NULL, NULL, err);
 }
 
@@ -125,20 +125,33 @@ int execution_finish(struct store *store, const struct execution_record *record,
 	return store_write(store, update, (void *)record, err) < 0 ? -1 : 0;
 }
 
+struct unrun {
+	int64_t submission;
+	const struct execution_record *records;
+	int64_t count;
+};
+
 static int insert_ended(struct sql *sql, void *context, struct error *err)
 {
-	const struct start *start = context;
+	const struct unrun *unrun = context;
+	int admission = billing_admit_free(sql, unrun->records->account, unrun->count, err);
 
-	for (int64_t i = 0; i < start->count; i++)
-		if (execution_insert(sql, &start->records[i], err) < 0 ||
-		    execution_update(sql, &start->records[i], err) < 0)
+	for (int64_t i = 0; admission == ADMITTED && i < unrun->count; i++) {
+		const struct execution_record *record = &unrun->records[i];
+
+		if (execution_insert(sql, record, err) < 0 || execution_update(sql, record, err) < 0 ||
+		    (unrun->submission &&
+		     sql_run(sql, "INSERT INTO turn_records VALUES (?, ?)",
+			     SQL_VALUES(sql_int(unrun->submission), sql_text(record->id)), NULL, NULL, err) < 0))
 			return -1;
-	return 0;
+	}
+	return admission;
 }
 
-int execution_add_unrun(struct store *store, const struct execution_record *records, size_t count, struct error *err)
+int execution_add_unrun(struct store *store, int64_t submission, const struct execution_record *records, size_t count,
+			struct error *err)
 {
-	return store_write(store, insert_ended, &(struct start){NULL, records, (int64_t)count}, err);
+	return store_write(store, insert_ended, &(struct unrun){submission, records, (int64_t)count}, err);
 }
 
 struct listing {
@@ -167,7 +180,7 @@ static void list_record(sqlite3_stmt *row, void *context)
 		.gib_us = sql_column_measure(row, 14),
 		.episode = sql_column_text(row, 15),
 		.subject = {sql_column_text(row, 16), sql_column_text(row, 17), sql_column_text(row, 18),
-			    sql_column_text(row, 19), sql_column_text(row, 25)},
+			    sql_column_text(row, 19), sql_column_text(row, 25), sql_column_text(row, 26)},
 		.judgement = {sql_column_text(row, 20), sql_column_score(row, 21), sql_column_measure(row, 22),
 			      sql_column_measure(row, 23)},
 		.keeping = sql_column_text(row, 24),

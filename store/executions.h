@@ -16,6 +16,7 @@ struct subject {
 	const char *dataset, *problem;
 	const char *labels;              /* a compact JSON object of strings */
 	const char *replay_of, *same_as; /* ids of other records */
+	const char *keep;                /* as the caller gave it, and NULL if the account's setting applies */
 };
 
 struct judgement {
@@ -64,8 +65,11 @@ int execution_start(struct store *store, const struct account *account, struct e
 /* Records the outcome, with its charge and its part in the totals, unless one is there already. */
 int execution_finish(struct store *store, const struct execution_record *record, struct error *err);
 
-/* Both at once, for records that are unrun. */
-int execution_add_unrun(struct store *store, const struct execution_record *records, size_t count, struct error *err);
+/* Both at once, for an account's records that are unrun, if billing_admit_free() does. `submission` is the number of
+ * the one whose turn made them, or 0: they go away if that turn is lost or repeated. Returns an enum admission, or -1.
+ */
+int execution_add_unrun(struct store *store, int64_t submission, const struct execution_record *records, size_t count,
+			struct error *err);
 
 /* For store/ only: the same two writes, within a transaction and without the check. They return the rows changed. */
 int execution_insert(struct sql *sql, const struct execution_record *record, struct error *err);

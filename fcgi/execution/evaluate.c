@@ -24,7 +24,7 @@ static int record(struct execution *execution, struct problem *problem, const st
 	bool faulted = problem->refusal == REFUSAL_FAULT || problem->refusal == REFUSAL_UNAVAILABLE;
 	const struct case_outcome *deciding =
 		problem->refusal ? NULL : judge_summarise(evaluation->outcomes, evaluation->outcome_count).deciding;
-	enum reason reason = deciding ? result_reason(&deciding->result) : REASON_NONE;
+	enum reason reason = deciding ? judgement_reason(deciding) : REASON_NONE;
 
 	if (problem->refusal == REFUSAL_CANCELLED)
 		reason = REASON_CANCELLED;

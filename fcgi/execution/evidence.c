@@ -26,8 +26,11 @@ static const size_t text_budgets[RANK_COUNT] = {
 
 struct evidence evidence_of_exam(const struct exam *exam, const struct case_outcome *outcomes)
 {
-	return (struct evidence){
-		.job = &exam->program, .cases = exam->cases, .outcomes = outcomes, .count = exam->case_count};
+	return (struct evidence){.job = &exam->program,
+				 .function = exam->function,
+				 .cases = exam->cases,
+				 .outcomes = outcomes,
+				 .count = exam->case_count};
 }
 
 static json_object *count_of(size_t count)
@@ -214,6 +217,8 @@ json_object *evidence_describe(const struct evidence *evidence)
 		put_passage(shown, "completion", witness_passage(evidence->completion, SIZE_MAX, PROGRAM_BYTES));
 		put_start(shown, "extracted_code", evidence->extracted, PROGRAM_BYTES);
 	}
+	if (evidence->function.size)
+		put_start(shown, "function", evidence->function, COMPILER_BYTES);
 	if (evidence->result)
 		put_run(shown, job, evidence->result);
 	for (size_t i = 0; i < evidence->count; i++) {

@@ -12,6 +12,7 @@ struct evidence {
 
 	struct bytes completion, extracted; /* a model's reply, and the code that was found in it */
 	struct bytes code;                  /* in place of the job's */
+	struct bytes function;              /* under test */
 	const struct judge_case *cases;     /* NULL where the tests are a part of the code */
 	const struct case_outcome *outcomes;
 	size_t count;

@@ -8,6 +8,7 @@
 #include "core/job/isolation.h"
 #include "fcgi/execution/deferral.h"
 #include "fcgi/execution/environment.h"
+#include "fcgi/execution/notes.h"
 #include "fcgi/metrics/counters.h"
 
 #include <stdio.h>
@@ -336,12 +337,19 @@ struct execution_record execution_unrun(const struct work *work, const struct no
 	return record;
 }
 
-void execution_write_unrun(const struct work *work, const struct execution_record *records, size_t count)
+bool execution_write_unrun(struct work *work, const struct execution_record *records, size_t count)
 {
+	int64_t submission = work->deferral ? work->deferral->turn.number : 0;
 	struct error err;
+	int admission = work->rehearsal ? ADMITTED : execution_add_unrun(work->store, submission, records, count, &err);
 
-	if (!work->rehearsal && execution_add_unrun(work->store, records, count, &err) < 0)
-		log_line("%s: %s", work->id, err.text);
+	if (admission == ADMITTED)
+		return true;
+	log_line("%s: %s", work->id, admission < 0 ? err.text : "the account has used up this month's free records");
+	if (admission > 0)
+		notes_warn(work, TEXT("Verdicts that needed no run were not recorded, because the account has used up "
+				      "this month's free records"));
+	return false;
 }
 
 void execution_close_unrecorded(const struct work *work)

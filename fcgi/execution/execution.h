@@ -58,9 +58,9 @@ void execution_finish_job(struct execution *execution, const struct job *job, st
 bool execution_of_job(struct work *work, const struct job *job, struct result *result);
 
 /* The record of a verdict that needed no sandbox. It has no claim, no charge and no part in any quota, so a failure
- * to write it goes only to the log. */
+ * to write it refuses nothing: the second returns false, and says why in the log. */
 struct execution_record execution_unrun(const struct work *work, const struct notes *notes, struct judgement judgement);
-void execution_write_unrun(const struct work *work, const struct execution_record *records, size_t count);
+bool execution_write_unrun(struct work *work, const struct execution_record *records, size_t count);
 
 /* For work marked `unrecorded`, after it has been answered: closes its record as the sandbox error that the client was
  * told of, as soon as the database allows. */

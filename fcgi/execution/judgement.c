@@ -25,6 +25,14 @@ struct judgement judgement_of(const struct exam *exam, const struct case_outcome
 	return judged;
 }
 
+enum reason judgement_reason(const struct case_outcome *outcome)
+{
+	const struct result *result = &outcome->result;
+	bool needed_no_run = outcome->verdict != VERDICT_SKIPPED && result_last_step(result)->end == STEP_NOT_RUN;
+
+	return needed_no_run ? REASON_NONE : result_reason(result);
+}
+
 struct judgement judgement_of_fault(void)
 {
 	return (struct judgement){verdict_name(VERDICT_SANDBOX_ERROR), SCORE_UNKNOWN, UNMEASURED, UNMEASURED};
@@ -54,6 +62,7 @@ struct evidence judgement_evidence(const struct evaluation *evaluation, struct b
 		.completion = completion,
 		.extracted = plan->extracted_code,
 		.code = plan->family == FAMILY_PROGRAM ? plan->full_code : (struct bytes){0},
+		.function = plan->exam.function,
 		.cases = has_cases ? plan->exam.cases : NULL,
 		.outcomes = evaluation->outcomes,
 		.count = evaluation->concluded ? evaluation->outcome_count : 0,

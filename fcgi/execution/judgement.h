@@ -7,6 +7,9 @@
 
 struct judgement judgement_of(const struct exam *exam, const struct case_outcome *outcomes);
 
+/* Why its program ended. One that had its verdict without running was not cancelled. */
+enum reason judgement_reason(const struct case_outcome *outcome);
+
 struct judgement judgement_of_fault(void);
 
 /* Has no verdict if the problem was refused before it had one, unless by a fault of ours. */

@@ -21,6 +21,14 @@ bool notes_parse_keep(struct bytes word, enum keep *keep)
 	return false;
 }
 
+bool notes_take_keep(struct notes *notes, struct bytes word)
+{
+	if (!notes_parse_keep(word, &notes->keep))
+		return false;
+	notes->subject.keep = keep_names[notes->keep];
+	return true;
+}
+
 bool notes_are_named(const char *name)
 {
 	return text_among_folded(bytes_of(name), "labels keep problem_id");
@@ -44,18 +52,22 @@ struct reading {
 	const char *path;
 };
 
+void notes_warn(struct work *work, struct bytes text)
+{
+	if (json_length(work->warnings) == MOST_WARNINGS)
+		return;
+	work->warnings = work->warnings ?: json_object_new_array();
+	json_object_array_add(work->warnings, json_text(text));
+}
+
 static void warn(const struct reading *reading, const char *prefix, const char *key, const char *rule)
 {
-	json_object **warnings = &reading->work->warnings;
 	auto_buffer struct buffer text = {0};
 
-	if (json_length(*warnings) == MOST_WARNINGS)
-		return;
 	buffer_printf(&text, "%s%s", reading->path, prefix);
 	spelling_append_key(bytes_of(key), &text);
 	buffer_printf(&text, " was ignored, because %s", rule);
-	*warnings = *warnings ?: json_object_new_array();
-	json_object_array_add(*warnings, json_text(buffer_bytes(&text)));
+	notes_warn(reading->work, buffer_bytes(&text));
 }
 
 static void read_labels(const struct reading *reading)
@@ -85,8 +97,8 @@ static void read_keep(const struct reading *reading)
 {
 	json_object *value = spelling_get(reading->body, "keep");
 
-	if (value && !(json_object_is_type(value, json_type_string) &&
-		       notes_parse_keep(json_bytes(value), &reading->notes->keep)))
+	if (value &&
+	    !(json_object_is_type(value, json_type_string) && notes_take_keep(reading->notes, json_bytes(value))))
 		warn(reading, "", "keep", "it should be none, failures or all");
 }
 
@@ -111,6 +123,28 @@ void notes_read(struct work *work, struct notes *notes, json_object *body, const
 	read_labels(&reading);
 	read_keep(&reading);
 	read_problem(&reading);
+}
+
+void notes_inherit(struct work *work, const struct subject *earlier)
+{
+	struct arena *arena = &work->validation.arena;
+	struct subject *own = &work->notes.subject;
+
+	if (!own->keep && earlier->keep)
+		notes_take_keep(&work->notes, bytes_of(earlier->keep));
+	if (!own->problem && earlier->problem)
+		own->problem = text_string(arena, bytes_of(earlier->problem));
+	if (!earlier->labels)
+		return;
+
+	auto_json json_object *labels = labels_load(own->labels), *inherited = labels_load(earlier->labels);
+
+	if (!labels || !inherited)
+		return;
+	json_object_object_foreach (inherited, key, value)
+		if (!json_object_object_get(labels, key))
+			labels_set_value(labels, key, value);
+	own->labels = labels_text(arena, labels);
 }
 
 void notes_attach(const struct work *work, json_object *body)

@@ -11,6 +11,15 @@ extern const char *const keep_names[KEEP_COUNT];
 /* False for a word that is none of those. */
 bool notes_parse_keep(struct bytes word, enum keep *keep);
 
+/* The same, for the word that a caller gave. */
+bool notes_take_keep(struct notes *notes, struct bytes word);
+
+/* Adds to the reply's `warnings`, unless there are many already. */
+void notes_warn(struct work *work, struct bytes text);
+
+/* Gives the work whichever of an earlier record's notes it has not been given itself. */
+void notes_inherit(struct work *work, const struct subject *earlier);
+
 /* Lays the body's over those that *notes has. `path` starts each warning, as in "executions[0]."; or is "". */
 void notes_read(struct work *work, struct notes *notes, json_object *body, const char *path);
 

@@ -37,7 +37,7 @@ static bool read_keep(struct request *request)
 	bool is_readable = query_read(request, "keep", in_query, sizeof in_query) >= 0;
 	const char *word = *header ? header : in_query;
 
-	return (is_readable && (!*word || notes_parse_keep(bytes_of(word), &request->work.notes.keep))) ||
+	return (is_readable && (!*word || notes_take_keep(&request->work.notes, bytes_of(word)))) ||
 	       work_deny(&request->work, DENIAL_INVALID, "bad_keep", "%s is none, failures or all",
 			 *header && is_readable ? "Proctor-Keep" : "The query's keep");
 }

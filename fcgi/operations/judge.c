@@ -192,7 +192,7 @@ static json_object *judge_and_reply(struct work *work, const struct submitted *s
 
 	struct judge_summary summary = judge_summarise(outcomes, exam->case_count);
 	bool faulted = summary.verdict == VERDICT_SANDBOX_ERROR;
-	enum reason reason = summary.deciding && !faulted ? result_reason(&summary.deciding->result) : REASON_NONE;
+	enum reason reason = summary.deciding && !faulted ? judgement_reason(summary.deciding) : REASON_NONE;
 
 	execution.record.judgement = judgement_of(exam, outcomes);
 	execution.evidence = evidence_of_exam(exam, outcomes);

@@ -13,6 +13,7 @@ bool judge_take_session(struct work *work, struct bytes id, struct exam *exam)
 	struct diff *changes = arena_array(arena, 1, sizeof *changes);
 	char folder[SANDBOX_PATH_SIZE] = SANDBOX_WORK_DIR, located[SANDBOX_PATH_SIZE];
 	auto_result struct result result = {0};
+	const struct notes own = work->notes;
 	struct open_session session;
 	struct error err;
 
@@ -20,6 +21,8 @@ bool judge_take_session(struct work *work, struct bytes id, struct exam *exam)
 		return work_deny(work, DENIAL_INVALID, "path_invalid", "Invalid tests.directory: %s", err.text);
 	if (!sessions_find(work, id, &session) || !sessions_snapshot(work, &session, &result))
 		return false;
+	/* Judging is no call to the session, and what is kept of its request has been settled. */
+	work->notes = own;
 	if (environment_locate(work->config, session.environment, folder, located, &err) < 0)
 		return work_deny(work, DENIAL_UNAVAILABLE, "sandbox_error", "%s", err.text);
 	exam->program.environment = exam->program.environment ?: session.environment;

@@ -1,6 +1,5 @@
 /* What the records of a step need beyond those of `judge`: each item's own request, and a record for each twin. */
 #include "core/base/log.h"
-#include "fcgi/execution/deferral.h"
 #include "fcgi/execution/execution.h"
 #include "fcgi/operations/reward_step.h"
 
@@ -8,6 +7,8 @@
 #include <sodium.h>
 
 #define TWINS_AT_ONCE 256
+/* Of what is kept of them. Writing it holds up every other write. */
+#define BYTES_AT_ONCE (4 * (size_t)MIB)
 #define NAMING_BYTES 6
 
 struct copied {
@@ -90,7 +91,7 @@ struct twins {
 	struct execution_record records[TWINS_AT_ONCE];
 	struct keeping keepings[TWINS_AT_ONCE];
 	char ids[TWINS_AT_ONCE][EXECUTION_ID_SIZE];
-	size_t count;
+	size_t count, bytes;
 };
 
 /* Only the words around its code are its own. The rest of its result is read from the record that it is the same as. */
@@ -114,32 +115,23 @@ static void add_twin(struct twins *twins, const struct work *work, const struct 
 	keeping_seal(&twins->keepings[twins->count++], work->config, &item->notes,
 		     &(struct evidence){.completion = completion ? json_bytes(completion->value) : (struct bytes){0}},
 		     record);
+	if (record->kept)
+		twins->bytes += record->kept->text.size + (completion ? completion->bytes : 0);
 }
 
-static void write_twins(struct twins *twins, const struct work *work)
+static bool write_twins(struct twins *twins, struct work *work)
 {
-	execution_write_unrun(work, twins->records, twins->count);
-	for (; twins->count; twins->count--)
+	bool written = execution_write_unrun(work, twins->records, twins->count);
+
+	for (twins->bytes = 0; twins->count; twins->count--)
 		keeping_free(&twins->keepings[twins->count - 1]);
-}
-
-/* Background work in which a sandbox failed is done again, twins and all. */
-static bool will_be_repeated(const struct reward_step *step)
-{
-	const struct deferral *deferral = step->work->deferral;
-
-	for (size_t i = 0; deferral && !deferral->turn.is_last_chance && i < step->count; i++)
-		if (step->items[i].record.status && strcmp(step->items[i].record.status, "sandbox_error") == 0)
-			return true;
-	return false;
+	return written;
 }
 
 void reward_records_of_twins(const struct reward_step *step)
 {
 	auto_free struct twins *twins = NULL;
 
-	if (will_be_repeated(step))
-		return;
 	for (const struct reward_item *item = step->items; item < step->items + step->count; item++) {
 		const struct reward_item *first = item;
 
@@ -152,8 +144,8 @@ void reward_records_of_twins(const struct reward_step *step)
 			return;
 		}
 		add_twin(twins, step->work, item, &first->record);
-		if (twins->count == TWINS_AT_ONCE)
-			write_twins(twins, step->work);
+		if ((twins->count == TWINS_AT_ONCE || twins->bytes > BYTES_AT_ONCE) && !write_twins(twins, step->work))
+			return;
 	}
 	if (twins && twins->count)
 		write_twins(twins, step->work);

@@ -5,6 +5,7 @@
 #include "core/base/scope.h"
 #include "datasets/fields/environment.h"
 #include "fcgi/execution/environment.h"
+#include "fcgi/execution/notes.h"
 #include "fcgi/execution/settle.h"
 
 #include <math.h>
@@ -59,15 +60,32 @@ static enum session_status look_up(struct work *work, struct open_session *sessi
 	return status;
 }
 
+struct finding {
+	struct work *work;
+	struct buffer found;
+};
+
+/* Its labels are its calls' too, and its forks'. */
+static void take_opening(const struct execution_record *record, void *context)
+{
+	struct finding *finding = context;
+
+	append_session(record, &finding->found);
+	if (finding->found.size)
+		notes_inherit(finding->work, &record->subject);
+}
+
 static bool find_record(struct work *work, struct bytes given, struct open_session *session)
 {
-	auto_buffer struct buffer found = {0};
+	struct finding finding = {work, {0}};
 	char id[EXECUTION_ID_SIZE];
 	struct error err;
 
 	snprintf(id, sizeof id, "%.*s", SHOWN(given));
-	if (!work_stored(work, execution_get(work->store, work->caller.account.id, id, append_session, &found, &err),
-			 &err))
+	int count = execution_get(work->store, work->caller.account.id, id, take_opening, &finding, &err);
+	auto_buffer struct buffer found = finding.found;
+
+	if (!work_stored(work, count, &err))
 		return false;
 	if (found.size && text_is(given, id))
 		return memcpy(session, found.data, sizeof *session);

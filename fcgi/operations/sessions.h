@@ -22,6 +22,7 @@ json_object *sessions_fork(struct work *work, const struct open_session *source,
 json_object *sessions_list(struct work *work);
 json_object *sessions_end(struct work *work, struct bytes id);
 
+/* The work inherits the notes of its opening. */
 bool sessions_find(struct work *work, struct bytes id, struct open_session *session);
 json_object *sessions_describe(const struct open_session *session);
 

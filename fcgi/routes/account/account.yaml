@@ -292,6 +292,7 @@ schemas:
       code?: string
       completion?: string
       extracted_code?: string
+      function?: string
       compile_output?: string
       stdin?: string
       stdout?: string

@@ -11,6 +11,7 @@ import pytest
 from support.episode_tools import DOUBLE, doubling, patch
 from support.harness import ROOT, b64, server_fixture, wait_until
 from support.kept_runs import WRONG, fenced, judged, record
+from support.records import writing
 from support.stored_problems import COUNT, judge, owner, put, query
 
 small = server_fixture(account_kept_mb=1)
@@ -174,6 +175,25 @@ def test_a_turn_that_is_lost_keeps_its_result_apart_from_the_next(start_server):
     os.kill(server.pids("housekeeper")[0], signal.SIGKILL)
     results = wait_until(lambda: server.get(f"executions/{id_}/result?wait=20").json().get("results"), "another turn")
     assert [record(server, each["id"])["request"]["code"] for each in results] == [each["code"] for each in items]
+    check_totals(server)
+
+
+def test_a_turn_that_is_lost_takes_its_free_records_with_it(start_server):
+    server = start_server()
+    # The first turn cannot end, and so is lost after it has written all of its free records.
+    with writing(server) as database:
+        database.execute("CREATE TRIGGER stuck BEFORE UPDATE ON submissions WHEN new.status = 'completed' AND "
+                         "new.attempts = 1 BEGIN SELECT RAISE(ABORT, 'stuck'); END")
+    items = [{"code": DOUBLE}] + [{"code": WRONG}] * 3
+    id_ = server.post("reward", {"items": items, "cases": doubling(1), "async": True, **ALL}).json()["id"]
+    wait_until(lambda: "stuck" in server.log(), "the first turn's end")
+    assert sum(bool(each["same_as"]) for each in server.records()) == 2
+    os.kill(server.pids("housekeeper")[0], signal.SIGKILL)
+    results = wait_until(lambda: server.get(f"executions/{id_}/result?wait=20").json().get("results"), "another turn")
+    totals = server.get("executions/summary").json()["totals"]
+    assert (totals["verdicts"], totals["mean_score"]) == ({"accepted": 1, "wrong_answer": 3}, 0.25)
+    assert {each["same_as"] for each in server.records()} - {None} == {results[1]["id"]}
+    assert not query(server, "SELECT * FROM turn_records")
     check_totals(server)
 
 

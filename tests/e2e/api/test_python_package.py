@@ -265,6 +265,9 @@ def test_each_reward_function_leaves_a_labelled_record_of_every_rollout(package,
         assert [each["labels"] for each in records] == [{"run": "a", "step": "7", **more}] * 3
         name, = {each["problem"] for each in records}
         assert name.startswith("tests-")
+        kept = account.get(f"executions/{records[0]['id']}?output=true").json()
+        failed, = [case for case in kept["result"]["cases"] if case["verdict"] != "accepted"]
+        assert failed["hidden"] and failed["actual"].split() == failed["input"].split() != failed["expected"].split()
 
 
 def test_trls_function(package, server):

@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from support.episode_tools import DOUBLE, PRICES, doubling
+from support.episode_tools import DOUBLE, PRICES, doubling, patch
 from support.harness import server_fixture
 from support.kept_runs import ROUTES, WRONG, fenced, judged, record
+from support.records import writing
 from support.stored_problems import owner, put
 
 shop = server_fixture(**PRICES)
@@ -96,6 +97,63 @@ def test_a_verdict_that_needs_no_sandbox_is_recorded_for_free(shop):
     assert [(each["verdict"], each["problem"], each["charge_micros"], each["kept"]) for each in records] == [
         (verdict, "c1", 0, True) for verdict in verdicts]
     assert client.get("billing").json()["monthly_executions"] == 0
+
+
+def test_an_answer_that_needed_no_run_was_not_cancelled(client):
+    client.call("judge", {"completion": "<think>Hm", "cases": doubling(1)})
+    client.call("reward", {"items": [{"completion": "No."}] * 2, "cases": doubling(1)})
+    assert [(each["verdict"], each["status"], each["reason"]) for each in client.records()] == [
+        ("no_code", "completed", None)] * 3
+    assert client.get("usage").json()["totals"]["cancelled"] == 0
+
+
+def test_free_records_are_bounded_by_the_months_executions(shop):
+    client = owner(shop, max_monthly_executions=2)
+    row = {"id": "c1", "next_line": "x = 1", "labels": {"programming_language": "python"}}
+    unrun = {"dataset": "repo", "id": "c1", "completion": "x = 2",
+             "config": {"dataset_type": "RepobenchCDataset", "provided_data": row, "language": "python"}}
+
+    def change(assignment):
+        with writing(shop) as database:
+            database.execute(f"UPDATE accounts SET {assignment} WHERE name = ?", [client.name])
+
+    def runs():
+        return client.get("executions/summary").json()["totals"]["runs"]
+
+    change("free_month = date('now', 'start of month'), free_records = 99999")
+    replies = [client.post("/submit", unrun) for _ in range(2)]
+    assert replies[0].json() == replies[1].json() and runs() == 1
+    assert ["free records" in each.headers.get("X-Warning", "") for each in replies] == [False, True]
+
+    fitting, excess = (client.call("reward", {"cases": doubling(1), "items": [{"code": DOUBLE}] * n}) for n in (65, 66))
+    assert "warnings" not in fitting and "free records" in excess["warnings"][0] and runs() == 1 + 65 + 1
+    assert [each["score"] for each in excess["results"]] == [1] * 66
+
+    change("free_month = '2020-01-01', free_records = 9999999")
+    assert client.post("/submit", unrun).ok and runs() == 68
+
+
+def test_a_sessions_calls_and_forks_take_the_notes_of_its_opening(client):
+    def notes(session, options=None, **fields):
+        reply = client.post(f"sessions/{session}/execute", {"code": "pass", **fields}, **options or {}).json()
+        found = record(client, reply["id"])
+        return found["labels"], found["problem"], found["not_kept"]
+
+    labels = {"run": "a", "turn": "0"}
+    first = client.post("sessions", {"labels": labels, "keep": "all", "problem_id": 7}).json()["id"]
+    assert notes(first) == (labels, "7", None)
+    assert notes(first, labels={"turn": 1}, keep="none", problem_id=8) == ({**labels, "turn": "1"}, "8", "not_asked")
+    assert notes(first, {"headers": {"Proctor-Keep": "failures"}}) == (labels, "7", "passed")
+    many = {f"k{n}": "" for n in range(15)}
+    assert notes(first, labels=many)[0] == {**many, "run": "a"}
+    fork = client.post(f"sessions/{first}/fork", {"labels": {"branch": 2}}).json()["id"]
+    assert notes(fork) == ({**labels, "branch": "2"}, "7", None)
+    for each in (first, fork):
+        client.request("DELETE", f"sessions/{each}")
+
+    plain, private = (client.post("sessions", fields).json()["id"] for fields in ({}, {"keep": "none"}))
+    patch(client, keep="all")
+    assert (notes(plain), notes(private)) == (({}, None, None), ({}, None, "not_asked"))
 
 
 def test_problem_id_names_tests_that_come_with_the_request(client):

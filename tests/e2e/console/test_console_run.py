@@ -59,6 +59,22 @@ def test_a_rollout_is_explained_replayed_and_deleted(page, shop):
     assert not record(client, again)["kept"] and record(client, id_)["kept"]
 
 
+def test_a_functions_failing_case_runs_in_the_playground(page, shop):
+    client = tenant(shop)
+    code = "class Solution:\n    def join(self, words: List[str], glue):\n        return str(glue).join(words)"
+    truth = {"fn_name": "join", "inputs": [[["a", '"é\\'], None]], "outputs": ["a"]}
+    labels = {name: "a-value-of-ordinary-length" for name in ("experiment", "source", "split", "step")}
+    client.call("reward", {"keep": "all", "labels": labels, "items": [{"code": code, "ground_truth": truth}]})
+    page.open(client, "runs")
+    page.table("Runs")
+    assert page.script("const list = document.querySelector('[aria-label=Runs]:has(> table)');"
+                       "return list.scrollWidth <= list.clientWidth")
+    page.open(client, f"runs/{client.records()[0]['id']}")
+    page.click("Try this case")
+    page.click("Run")
+    page.see('aNone"é\\', ".terminal")
+
+
 def test_other_kinds_of_run_and_the_setting(page, shop):
     client = tenant(shop)
     page.open(client, f"runs/{judged(client)['id']}")

@@ -31,12 +31,26 @@ const COLUMNS: Column<KeptCase>[] = [
 export const decidingCase = ({ verdict, result }: Run): KeptCase | undefined =>
   result?.cases?.find((test) => test.verdict === verdict);
 
+/** What makes a program of an answer and a case that is not on its standard input. Null where we cannot write that. */
+function callOf({ language, result }: Run, { kind, input, cut }: KeptCase): string | null {
+  const { code = '', function: name } = result ?? {};
+  if (input === undefined || cut?.input) return null;
+  if (kind !== 'function') return kind === 'assertion' ? input : '';
+  if (!name || !language?.startsWith('py')) return null;
+  const owner = /^class Solution\b/m.test(code) ? 'Solution().' : '';
+  return `import json\nprint(${owner}${name}(*json.loads(${JSON.stringify(input)})))`;
+}
+
 /** Null where the playground could not run it. An input that was cut is left out, since it would mislead. */
 export function playgroundOpener(run: Run, test = decidingCase(run)): (() => void) | null {
   const { language, result, request } = run;
   if (!language || language === 'jupyter' || !result?.code || result.cut?.code || test?.kind === 'named') return null;
   const input = test?.cut?.input ? undefined : test?.input;
-  const code = test?.kind === 'assertion' && input ? `${result.code.trimEnd()}\n\n${input}\n` : result.code;
+  const call = test && callOf(run, test);
+  // The judge has these names ready for a function, and annotations need them.
+  const head = test?.kind === 'function' && call && !/\b(typing|__future__)\b/.test(result.code)
+    ? 'from typing import *\n' : '';
+  const code = call ? `${head}${result.code.trimEnd()}\n\n${call}\n` : result.code;
   const own = result.cut?.stdin ? request?.stdin : result.stdin;
   const stdin = test?.kind === 'stdin' ? input : own;
   const number = (value: unknown) => (typeof value === 'number' ? value : null);
@@ -69,7 +83,7 @@ function Comparison({ test }: { test: KeptCase }) {
 }
 
 function Details({ run, test }: { run: Run; test: KeptCase }) {
-  const open = test.input !== undefined && !test.cut?.input && test.kind !== 'function' && playgroundOpener(run, test);
+  const open = callOf(run, test) !== null && playgroundOpener(run, test);
   if (!TEXTS.some((name) => test[name] !== undefined)) {
     const hasRun = test.execution_time_ms !== undefined;
     return <p class="hint">{hasRun ? 'Only the verdict of this case was kept.' : 'This case did not run.'}</p>;

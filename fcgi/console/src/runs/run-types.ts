@@ -22,7 +22,7 @@ export interface KeptCase extends Texts<'input' | 'expected' | 'actual' | 'stdou
   difference?: { line: number; expected_at: number; actual_at: number };
 }
 
-type ProgramText = 'code' | 'completion' | 'extracted_code' | 'compile_output';
+type ProgramText = 'code' | 'completion' | 'extracted_code' | 'compile_output' | 'function';
 
 export interface KeptResult extends Texts<ProgramText | 'stdin' | 'stdout' | 'stderr' | 'message'> {
   exit_code?: number;

@@ -79,7 +79,8 @@ function Facts({ run }: { run: Run }) {
       )}
       {run.same_as && (
         <Notice tone="plain">
-          This rollout has the same code as <RunLink id={run.same_as} />, so it got that verdict without running.
+          {verdict === 'no_code' ? 'This rollout has no code, like ' : 'This rollout has the same code as '}
+          <RunLink id={run.same_as} />, so it got that verdict without running.
         </Notice>
       )}
     </Card>
@@ -94,7 +95,12 @@ function Program({ result, verdict }: { result: KeptResult; verdict: string | nu
   return (
     <Card title="The model's reply"
       actions={marks.length > 0 && <span class="hint">The extracted code is marked.</span>}>
-      {verdict === 'no_code' && <Notice>No code was found in this reply. Code belongs in a Markdown fence.</Notice>}
+      {verdict === 'no_code' && (
+        <Notice>
+          No code was found in this reply. Code belongs in a Markdown fence, and a draft in the thinking does not count,
+          so a reply that was cut off before its thinking ended has none.
+        </Notice>
+      )}
       <KeptText label="Reply" text={completion} cut={cut?.completion} marks={marks} empty="Empty" />
       {code && <details open={!marks.length}><summary>The program that ran</summary>{program}</details>}
     </Card>
