@@ -51,6 +51,8 @@ static int explain_end(struct upgrade *upgrade, const struct generation *generat
 	const siginfo_t *death = &generation->death;
 
 	await_end(upgrade, generation, clock_now_us() + LAST_WORDS_US);
+	if (generation == &upgrade->anchor->current && !generation->pid)
+		return error_set(err, 0, "the old version's supervisor %s %d", family_ending(death), death->si_status);
 	io_read_start(upgrade->output_fd, min64(lseek(upgrade->output_fd, 0, SEEK_END), sizeof err->text), &output);
 	const char *said = buffer_bytes(&output).data;
 
@@ -295,7 +297,7 @@ static int carry_out(struct upgrade *upgrade, struct error *err)
 		return 0;
 	/* The old version cannot read a database that has been migrated, so the only way is forwards. */
 	for (int starts = 1; !call_off(upgrade); starts++) {
-		log_line("the new version failed, and the old one cannot go on: %s", err->text);
+		log_line("a step failed, and the old version cannot go on: %s", err->text);
 		if (starts == MOST_STARTS || !upgrade->held_us) {
 			upgrade->anchor->has_failed = true;
 			return error_wrap(err, "the service stops, since neither version can serve");

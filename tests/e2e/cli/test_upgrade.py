@@ -327,7 +327,22 @@ def test_a_new_version_that_dies_after_its_migration_is_started_again(start):
     succeeded(command)
     with waiting:
         assert b'"Success"' in waiting.makefile("rb").read()
-    assert runs_installed(server) and "the old one cannot go on" in server.log()
+    assert runs_installed(server) and "the old version cannot go on" in server.log()
+
+
+def test_the_new_version_takes_over_from_an_old_one_that_dies_meanwhile(start):
+    server = start()
+    install(server.program, with_migration(COUNTED))
+    before, old = schema(server), server.pids("supervisor")
+    with server.begin_post("/run_code", {"code": HOLD, "language": "python", "run_timeout": 300}):
+        job = held_pid(server)
+        command = begin_upgrade(server)
+        await_log(server, QUIET)
+        kill(old)
+        succeeded(command)
+    echo(server)
+    assert "the old version's supervisor was killed" in server.log() and schema(server) == before + 1
+    wait_until(lambda: not is_alive(job) and runs_installed(server), "the old version's processes to end")
 
 
 def test_between_the_installation_and_the_upgrade_only_the_old_version_runs(start):
