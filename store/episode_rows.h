@@ -20,7 +20,8 @@ struct new_task {
 	int64_t max_price_micros;
 	int64_t problem; /* a stored one, pinned by the caller, that the episode holds until it finishes; or 0 */
 	struct stake stake;
-	struct bytes output; /* JSON, of one that is decided; or empty */
+	struct bytes output;                   /* JSON, of one that is decided; or empty */
+	const struct execution_record *record; /* of the same; or NULL */
 };
 
 struct new_episode {
@@ -38,6 +39,7 @@ struct new_episode {
 	const struct score_group *groups;
 	size_t group_count;
 	double pass_score;
+	bool lacks_free_records; /* the store sets it: the month had no room for those of the decided tasks */
 };
 
 /* In both, strings are borrowed and a number below zero is unknown. */

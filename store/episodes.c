@@ -63,16 +63,18 @@ static int insert_tasks(struct sql *sql, const struct new_episode *episode, stru
 	for (size_t i = 0; i < episode->task_count; i++) {
 		const struct new_task *task = &episode->tasks[i];
 		bool is_free = task->verdict && prices_exist(&episode->prices);
+		const struct execution_record *record = episode->lacks_free_records ? NULL : task->record;
 
 		if (sql_run(sql,
 			    "INSERT INTO tasks (episode, position, id, language, status, verdict, max_price_micros, "
-			    "charge_micros, weight, group_number) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+			    "charge_micros, weight, group_number, execution) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 			    SQL_VALUES(sql_text(episode->id), sql_int((int64_t)i), sql_blob(task->id),
 				       sql_text(task->language), sql_text(task->verdict ? "completed" : "queued"),
 				       sql_text(task->verdict), sql_int(task->max_price_micros),
 				       sql_measure(is_free ? 0 : -1), sql_real(stake_weight(task->stake)),
-				       sql_int((int64_t)task->stake.group)),
+				       sql_int((int64_t)task->stake.group), sql_text(record ? record->id : NULL)),
 			    NULL, NULL, err) < 0 ||
+		    (record && execution_insert_ended(sql, record, err) < 0) ||
 		    insert_text(sql, episode->id, (int64_t)i, task->input, task->output, err) < 0)
 			return -1;
 		if (task->problem &&
@@ -107,15 +109,18 @@ struct episode_cost episode_cost(const struct new_episode *episode)
 
 static int create(struct sql *sql, void *context, struct error *err)
 {
-	const struct new_episode *episode = context;
+	struct new_episode *episode = context;
 	const struct account *account = &episode->caller->account;
 	const struct prices *prices = &episode->prices;
 	struct episode_cost cost = episode_cost(episode);
-	int64_t queued = cost.executions, micros = cost.micros;
+	int64_t queued = cost.executions, micros = cost.micros, decided = (int64_t)episode->task_count - queued;
 	int admission = admit(sql, account, queued, micros, err);
 
 	if (admission != ADMITTED)
 		return admission;
+	if (decided && (admission = billing_admit_free(sql, account->id, decided, err)) < 0)
+		return -1;
+	episode->lacks_free_records = admission != ADMITTED;
 	if (sql_run(sql,
 		    "INSERT INTO episodes (id, account, key, challenge, dataset, idempotency_key, request_hash, "
 		    "created_us, status, task_count, pass_score, queued_tasks, open_tasks, max_timeout_seconds, "
@@ -139,9 +144,9 @@ static int create(struct sql *sql, void *context, struct error *err)
 	return ADMITTED;
 }
 
-int episode_create(struct store *store, const struct new_episode *episode, struct error *err)
+int episode_create(struct store *store, struct new_episode *episode, struct error *err)
 {
-	return store_write(store, create, (void *)episode, err);
+	return store_write(store, create, episode, err);
 }
 
 struct earlier {

@@ -12,7 +12,7 @@ struct episode_cost episode_cost(const struct new_episode *episode);
 
 /* Writes it, and so reserves its executions and its greatest price. Returns an enum admission; or -1, with
  * err->code EEXIST if its idempotency key is taken. */
-int episode_create(struct store *store, const struct new_episode *episode, struct error *err);
+int episode_create(struct store *store, struct new_episode *episode, struct error *err);
 
 /* Looks for an earlier episode with this one's idempotency key, and gives this one its id. Returns an enum replay, or
  * -1. */

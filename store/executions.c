@@ -125,6 +125,11 @@ int execution_finish(struct store *store, const struct execution_record *record,
 	return store_write(store, update, (void *)record, err) < 0 ? -1 : 0;
 }
 
+int execution_insert_ended(struct sql *sql, const struct execution_record *record, struct error *err)
+{
+	return execution_insert(sql, record, err) < 0 ? -1 : execution_update(sql, record, err);
+}
+
 struct unrun {
 	int64_t submission;
 	const struct execution_record *records;
@@ -139,7 +144,7 @@ static int insert_ended(struct sql *sql, void *context, struct error *err)
 	for (int64_t i = 0; admission == ADMITTED && i < unrun->count; i++) {
 		const struct execution_record *record = &unrun->records[i];
 
-		if (execution_insert(sql, record, err) < 0 || execution_update(sql, record, err) < 0 ||
+		if (execution_insert_ended(sql, record, err) < 0 ||
 		    (unrun->submission &&
 		     sql_run(sql, "INSERT INTO turn_records VALUES (?, ?)",
 			     SQL_VALUES(sql_int(unrun->submission), sql_text(record->id)), NULL, NULL, err) < 0))

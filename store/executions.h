@@ -71,9 +71,10 @@ int execution_finish(struct store *store, const struct execution_record *record,
 int execution_add_unrun(struct store *store, int64_t submission, const struct execution_record *records, size_t count,
 			struct error *err);
 
-/* For store/ only: the same two writes, within a transaction and without the check. They return the rows changed. */
+/* For store/ only: the same three writes, within a transaction and without the check. They return the rows changed. */
 int execution_insert(struct sql *sql, const struct execution_record *record, struct error *err);
 int execution_update(struct sql *sql, const struct execution_record *record, struct error *err);
+int execution_insert_ended(struct sql *sql, const struct execution_record *record, struct error *err);
 
 /* For store/ only: newest first, of those with an id before that one, passing over the first `skipped`. */
 int execution_list(struct sql *sql, int64_t account, const char *before, int64_t skipped, int64_t limit,

@@ -1,4 +1,4 @@
-/* One attempt at one task of an episode, from the copy that draft.c made. */
+/* One attempt at one task of an episode, from the copy that its draft made. */
 #pragma once
 
 #include "fcgi/execution/execution.h"

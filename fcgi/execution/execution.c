@@ -343,13 +343,18 @@ bool execution_write_unrun(struct work *work, const struct execution_record *rec
 	struct error err;
 	int admission = work->rehearsal ? ADMITTED : execution_add_unrun(work->store, submission, records, count, &err);
 
-	if (admission == ADMITTED)
-		return true;
-	log_line("%s: %s", work->id, admission < 0 ? err.text : "the account has used up this month's free records");
-	if (admission > 0)
-		notes_warn(work, TEXT("Verdicts that needed no run were not recorded, because the account has used up "
-				      "this month's free records"));
-	return false;
+	if (admission < 0)
+		log_line("%s: %s", work->id, err.text);
+	else if (admission != ADMITTED)
+		execution_warn_of_free_records(work);
+	return admission == ADMITTED;
+}
+
+void execution_warn_of_free_records(struct work *work)
+{
+	log_line("%s: the account has used up this month's free records", work->id);
+	notes_warn(work, TEXT("Verdicts that needed no run were not recorded, because the account has used up "
+			      "this month's free records"));
 }
 
 void execution_close_unrecorded(const struct work *work)

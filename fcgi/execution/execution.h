@@ -62,6 +62,9 @@ bool execution_of_job(struct work *work, const struct job *job, struct result *r
 struct execution_record execution_unrun(const struct work *work, const struct notes *notes, struct judgement judgement);
 bool execution_write_unrun(struct work *work, const struct execution_record *records, size_t count);
 
+/* Tells the caller and the log that the month had no room for such records. */
+void execution_warn_of_free_records(struct work *work);
+
 /* For work marked `unrecorded`, after it has been answered: closes its record as the sandbox error that the client was
  * told of, as soon as the database allows. */
 void execution_close_unrecorded(const struct work *work);

@@ -68,15 +68,18 @@ struct kept_request *keeping_new_request(struct work *work, const char *operatio
 	return request;
 }
 
-void keeping_take_request(struct work *work, struct notes *notes, const char *operation, json_object *body)
+static void take_members(struct work *work, struct notes *notes, const struct kept_request *earlier, json_object *body)
 {
 	if (notes->keep == KEEP_NONE || work->rehearsal || !json_object_is_type(body, json_type_object))
 		return;
 
 	struct arena *arena = &work->validation.arena;
-	struct kept_request *request = keeping_new_request(work, operation, (size_t)json_object_object_length(body));
+	struct kept_request *request =
+		keeping_new_request(work, earlier->operation, earlier->count + (size_t)json_object_object_length(body));
 	size_t taken = 0;
 
+	for (; request && request->count < earlier->count; taken += request->members[request->count++].value.size)
+		request->members[request->count] = earlier->members[request->count];
 	json_object_object_foreach (body, name, value) {
 		if (!request || !keeping_takes(name))
 			continue;
@@ -84,6 +87,17 @@ void keeping_take_request(struct work *work, struct notes *notes, const char *op
 		taken += request->members[request->count++].value.size;
 	}
 	notes->request = arena->failed ? NULL : request;
+}
+
+void keeping_take_request(struct work *work, struct notes *notes, const char *operation, json_object *body)
+{
+	take_members(work, notes, &(struct kept_request){.operation = operation}, body);
+}
+
+void keeping_extend_request(struct work *work, struct notes *notes, json_object *members)
+{
+	if (notes->request)
+		take_members(work, notes, notes->request, members);
 }
 
 size_t keeping_witness_bytes(const struct work *work, size_t case_count)
@@ -178,10 +192,9 @@ static const char *reason_not_to(const struct config *config, const struct notes
 	return notes->request ? NULL : KEEPING_UNSUPPORTED;
 }
 
-void keeping_seal(struct keeping *keeping, const struct config *config, const struct notes *notes,
-		  const struct evidence *evidence, struct execution_record *record)
+static void seal(struct arena *arena, const struct config *config, const struct notes *notes,
+		 const struct evidence *evidence, struct execution_record *record)
 {
-	struct arena *arena = &keeping->arena;
 	struct writer writer = {0};
 
 	if (notes->keep == KEEP_NONE || (record->keeping = reason_not_to(config, notes, record)))
@@ -192,11 +205,26 @@ void keeping_seal(struct keeping *keeping, const struct config *config, const st
 	buffer_append_text(&writer.text, "}");
 
 	struct bytes parts = arena_keep(arena, &writer.parts);
+	struct kept_run *run = arena_array(arena, 1, sizeof *run),
+			made = {arena_keep(arena, &writer.text), (const void *)parts.data,
+				parts.size / sizeof(struct kept_part), config->account_kept_mb * MIB};
 
-	keeping->run = (struct kept_run){arena_keep(arena, &writer.text), (const void *)parts.data,
-					 parts.size / sizeof(struct kept_part), config->account_kept_mb * MIB};
+	if (run)
+		*run = made;
 	record->keeping = arena->failed ? KEEPING_LOST : KEEPING_KEPT;
-	record->kept = arena->failed ? NULL : &keeping->run;
+	record->kept = arena->failed ? NULL : run;
+}
+
+void keeping_seal(struct keeping *keeping, const struct config *config, const struct notes *notes,
+		  const struct evidence *evidence, struct execution_record *record)
+{
+	seal(&keeping->arena, config, notes, evidence, record);
+}
+
+void keeping_seal_in_work(struct work *work, const struct notes *notes, const struct evidence *evidence,
+			  struct execution_record *record)
+{
+	seal(&work->validation.arena, work->config, notes, evidence, record);
 }
 
 void keeping_free(struct keeping *keeping)

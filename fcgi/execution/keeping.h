@@ -32,12 +32,14 @@ struct kept_request *keeping_new_request(struct work *work, const char *operatio
 /* Gives the notes a copy of the body, if they ask for keeping. Reading a body changes it, so this comes first. */
 void keeping_take_request(struct work *work, struct notes *notes, const char *operation, json_object *body);
 
+/* Gives the notes a request that also has these members, which may be NULL. The earlier ones are not copied again. */
+void keeping_extend_request(struct work *work, struct notes *notes, json_object *members);
+
 /* For an exam's `witness_bytes`. */
 size_t keeping_witness_bytes(const struct work *work, size_t case_count);
 
 /* Holds what a record's `kept` points to. Starts zeroed. */
 struct keeping {
-	struct kept_run run;
 	struct arena arena;
 };
 
@@ -47,6 +49,10 @@ struct keeping {
 void keeping_seal(struct keeping *keeping, const struct config *config, const struct notes *notes,
 		  const struct evidence *evidence, struct execution_record *record);
 void keeping_free(struct keeping *keeping);
+
+/* The same, for a record that lasts as long as the work's arena. */
+void keeping_seal_in_work(struct work *work, const struct notes *notes, const struct evidence *evidence,
+			  struct execution_record *record);
 
 /* After a sealed record could not be written. */
 void keeping_give_up(struct execution_record *record);

@@ -69,7 +69,7 @@ static void refuse(struct work *work, json_object *record)
 			  "A part of this run's request was too large to keep: %s", json_serialise(omitted).data ?: "");
 	else
 		work_deny(work, DENIAL_CONFLICT, "not_replayable",
-			  "This run cannot be repeated alone: it depended on a session's state");
+			  "This run cannot be repeated alone: it depended on a session's state, or nothing ran for it");
 }
 
 static void route_replay(struct request *request)

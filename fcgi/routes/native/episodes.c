@@ -47,6 +47,8 @@ static void create(struct request *request, struct new_episode *episode)
 
 	if (admission == ADMITTED)
 		bell_ring(request->work.config, BELL_NEW_WORK);
+	if (admission == ADMITTED && episode->lacks_free_records)
+		execution_warn_of_free_records(&request->work);
 	/* A twin of this request may have won the race, and taken the key or the last of the room. */
 	if ((admission == ADMITTED || !replay(request, episode)) && work_admitted(&request->work, admission, &err))
 		reply_episode(request, 202, episode->id, ALL_TASKS);
@@ -85,6 +87,7 @@ void route_price_episode(struct request *request)
 	struct new_episode episode = {.caller = &request->work.caller,
 				      .prices = execution_prices(request->work.config)};
 
+	request->work.notes.keep = KEEP_NONE;
 	if (!draft(request, &episode))
 		return;
 	struct episode_cost cost = episode_cost(&episode);

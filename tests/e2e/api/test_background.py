@@ -57,7 +57,7 @@ def test_a_reward_step_reserves_its_different_items_and_a_lost_one_is_free(serve
     kill(server.pids("housekeeper"))
     reply = result(client, step)
     assert (reply["id"], [each["score"] for each in reply["results"]]) == (step, [1, 0, 1]) and "warnings" not in reply
-    assert [each["charge_micros"] for each in client.records()] == [100, 100, 0, 0]
+    assert [each["charge_micros"] for each in client.records()] == [0, 100, 100, 0, 0]  # the first is the twin's
     assert record(client, step)["status"] == "completed"
 
 

@@ -109,7 +109,45 @@ def test_blank_code_runs_nothing_and_is_free(client):
         assert (reply.status_code, episode["status"], episode["score"]) == (202, "completed", 0)
         assert set(column(episode, "verdict")) == {"no_code"}
         assert (episode["charge_micros"], episode["max_price_micros"]) == (0, 0)
-    assert client.records() == []
+    assert [(each["verdict"], each["charge_micros"]) for each in client.records()] == [("no_code", 0)] * 13
+
+
+def test_tasks_that_do_not_run_have_free_records_and_count_in_the_mean(server):
+    client = tenant(server, max_monthly_executions=1)
+    notes = {"labels": {"step": 3}, "keep": "failures"}
+
+    def records(body):
+        assert client.post("episodes/price", {**body, **notes}).ok
+        episode = finished(client, started(client.post("episodes", {**body, **notes})))
+        totals = client.get(f"executions/summary?episode={episode['id']}&label.step=3").json()["totals"]
+        assert (totals["verdicts"], totals["mean_score"]) == (episode["counts"], pytest.approx(episode["score"]))
+        return [client.get(f"executions/{each}?output=true").json() for each in column(episode, "execution")]
+
+    put(client, doubling(2), runtime="none")
+    right, wrong = records({"challenge": "c", "answers": ["0", "3"]})
+    assert (right["not_kept"], wrong["problem"], wrong["request"]) == ("passed", "c", {"challenge": "c", "answer": "3"})
+    assert [wrong["result"]["cases"][0][name] for name in ("input", "expected", "actual")] == ["1", "2", "3"]
+    assert refusal(client.post(f"executions/{wrong['id']}/replay")) == (409, "not_replayable")
+
+    put(client, doubling(2))
+    reply = "Let me think. " * 200 + "\n```python\n```"
+    assert [each["result"]["completion"] for each in records({"challenge": "c", "completion": reply})] == [reply] * 2
+
+    store_problem(client, "7", doubling(3))
+    ran, *blanks = records(answering((7, DOUBLE), ("7", ""), (7.0, reply)))
+    for each in blanks:
+        assert [each[name] for name in ("route", "dataset", "problem", "total", "charge_micros")] == [
+            ran["route"], "own", ran["problem"], 3, 0]
+    assert client.get("usage").json()["totals"]["executions"] == 1 and len(client.records()) == 7
+    server.command("account", "set", client.name, "max_monthly_executions=0")
+    assert client.post(f"executions/{blanks[1]['id']}/replay").json()["verdict"] == "no_code"
+
+    with contextlib.closing(sqlite3.connect(server.database, timeout=30)) as database, database:
+        database.execute("UPDATE accounts SET free_records = 1000000 WHERE name = ?", [client.name])
+    unrecorded = attempt(client, "").json()
+    assert (unrecorded["counts"], column(unrecorded, "execution")) == ({"no_code": 2}, [None] * 2)
+    assert "free records" in unrecorded["warnings"][0] and len(client.records()) == 8
+    check_books(server)
 
 
 def test_thousands_of_completions_are_priced_and_read_in_parts(client):

@@ -144,7 +144,8 @@ def test_a_model_only_challenge_is_scored_without_a_sandbox(client):
     episode = reply.json()
     assert (reply.status_code, episode["status"], episode["cleanup_status"], episode["score"]) == (
         202, "completed", "done", 0.75)
-    assert column(episode, "execution_time_ms") == [None] * 4 and client.records() == []
+    assert column(episode, "execution_time_ms") == [None] * 4
+    assert client.get("usage").json()["totals"]["executions"] == 0
 
 
 def test_an_episode_of_a_dataset(client):

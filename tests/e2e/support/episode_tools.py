@@ -77,14 +77,16 @@ def query(server, text, *values):
 
 
 def check_books(server):
-    """The ledger, the totals, the balances and the episodes all agree with the executions."""
+    """The ledger, the totals, the balances and the episodes all agree with the executions. A record for which
+    nothing ran has no owner, and is in no total."""
     charges = query(server, "SELECT id, charge_micros FROM report_executions WHERE charge_micros > 0 ORDER BY id")
     assert charges == query(
         server, "SELECT execution, -sum(amount_micros) FROM report_ledger WHERE kind = 'charge' GROUP BY 1")
     assert not query(server, "SELECT 1 FROM report_ledger WHERE kind = 'charge' AND note IS NULL "
                              "GROUP BY execution HAVING count(*) > 1")
     for executions, other in [
-            ("SELECT account, count(*), sum(charge_micros), sum(cpu_us) FROM report_executions GROUP BY 1",
+            ("SELECT account, count(*), sum(charge_micros), sum(cpu_us) FROM report_executions "
+             "WHERE id IN (SELECT id FROM executions WHERE owner) GROUP BY 1",
              "SELECT account, sum(executions), sum(charge_micros), sum(cpu_us) FROM report_usage GROUP BY 1"),
             ("SELECT account, sum(amount_micros) FROM report_ledger GROUP BY 1 HAVING sum(amount_micros)",
              "SELECT account, balance_micros FROM report_accounts WHERE balance_micros ORDER BY 1"),
