@@ -9,9 +9,10 @@ import sqlite3
 import pytest
 
 from support.episode_tools import DOUBLE, doubling, patch
-from support.harness import ROOT, b64, server_fixture, wait_until
+from support.harness import b64, server_fixture, wait_until
 from support.kept_runs import WRONG, fenced, judged, record
 from support.records import writing
+from support.released import released_database
 from support.stored_problems import COUNT, judge, owner, put, query
 
 small = server_fixture(account_kept_mb=1)
@@ -228,11 +229,8 @@ def test_kept_runs_expire(start_server, setting):
 
 
 def test_the_records_of_a_released_database_open_whole(start_server, tmp_path):
-    (tmp_path / "data").mkdir()
-    with contextlib.closing(sqlite3.connect(tmp_path / "data/proctor.db")) as database, database:
-        for path in sorted((ROOT / "store/migrations").iterdir())[:5]:
-            database.executescript(path.read_text())
-        database.executescript("""PRAGMA user_version = 5;
+    with released_database(tmp_path) as database:
+        database.executescript("""
             INSERT INTO executions (id, account, route, language, created_us, owner, status, cleanup_status, time_us)
             VALUES ('exec_1', 1, 'judge', 'python', 1, 0, 'completed', 'done', 7000)""")
     server = start_server(state_dir=tmp_path, keep_executions_seconds=0)

@@ -53,7 +53,8 @@ def test_a_released_database_opens_whole(upgraded):
             found = busy.get("executions", params={name: value, "verdict": "none"}).json()["executions"]
             assert [each["id"] for each in found] == [each["id"] for each in records if each[name] == value]
     summary = busy.get(f"executions/summary?{WHOLE_PERIOD}&group_by=language").json()
-    assert {row["value"]: row["runs"] for row in summary["rows"]} == {"python": 11, "bash": 2}
+    assert [(row["value"], row["runs"]) for row in summary["rows"]] == [
+        ("python-restricted", 8), ("python", 3), ("bash", 2)]
     assert summary["totals"]["unjudged"] == {"completed": 10, "error": 1, "timeout": 1, "cancelled": 1}
 
     episode, = unfinished.get("episodes").json()["episodes"]

@@ -1,15 +1,14 @@
 """Weights, groups and partial scores give the same score by every route."""
-import contextlib
 import json
-import sqlite3
 
 import pytest
 
 from support.contests import INTERACTORS, SEARCH, SECRETS
 from support.dataset_tools import fenced, submit
 from support.episode_tools import PRICES, check_books, column, finished, play, put, query, started, tenant
-from support.harness import ROOT, Server, server_fixture
+from support.harness import Server, server_fixture
 from support.judging import judge
+from support.released import released_database
 
 server = server_fixture(**PRICES)
 
@@ -126,17 +125,14 @@ def test_long_stored_texts_reach_each_kind_of_problem(server, fields, code):
 def test_what_was_stored_before_the_names_had_a_meaning_is_judged_as_it_was(tmp_path):
     junk = {"groups": "easy", "interactor": 1, "io_files": [], "ignore_case": True, "files": 3}
     cases = [{"stdin": "a", "expected": "a", "weight": 9, "group": {}}, {"stdin": "a", "expected": "A", "weight": "x"}]
-    (tmp_path / "data").mkdir()
-    with contextlib.closing(sqlite3.connect(tmp_path / "data/proctor.db")) as database:
-        for path in sorted((ROOT / "store/migrations").iterdir())[:5]:
-            database.executescript(path.read_text())
+    with released_database(tmp_path) as database:
         database.execute("INSERT INTO challenges VALUES (1, 'c', 0, ?)",
                          [json.dumps({"task_seconds": 5, "tasks": cases, **junk}).encode()])
         database.execute("INSERT INTO datasets (id, name, type, source, sha256, row_count, listed_count, created_us) "
                          "VALUES (1, 'old', 'ProctorDataset', '', '', 1, 1, 0)")
         database.execute("INSERT INTO dataset_rows (dataset, position, key, id, body) VALUES (1, 0, ?1, ?1, ?2)",
                          [b"1", json.dumps({"id": 1, "prompt": "", "cases": cases, **junk}).encode()])
-        database.executescript("""PRAGMA user_version = 5;
+        database.executescript("""
             INSERT INTO episodes (id, account, created_us, finished_us, status, task_count, tasks_to_pass,
                 accepted_tasks, queued_tasks, open_tasks, max_timeout_seconds, max_memory_mb, reserved_micros)
             VALUES ('ep_1', 1, 0, 1, 'completed', 3, 2, 2, 0, 0, 0, 0, 0)""")

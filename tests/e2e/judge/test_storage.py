@@ -1,17 +1,16 @@
 """What becomes of stored problems and their files: the quota, collection, crashes, backups and the upgrade."""
 
-import contextlib
 import json
 import shutil
 import signal
-import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from support.episode_tools import finished
-from support.harness import PROCTOR, ROOT, Client, in_parallel, proctor, server_fixture, wait_until
+from support.harness import PROCTOR, Client, in_parallel, proctor, server_fixture, wait_until
+from support.released import released_database
 from support.stored_problems import COUNT, check_accounts, counting, files, judge, owner, put, query, route, used_bytes
 
 service = server_fixture()
@@ -166,11 +165,8 @@ def released(tmp_path):
     row = {"id": "big", "prompt": "Count.", **junk, "cases": [
         {"stdin": "x" * 3_000_000, "expected": "3000000", "weight": "heavy", "$stored": {"input": {"hash": "0" * 64}}}]}
     mbpp = [{"id": id_, "content": "One.", "labels": {}, "test_list": ["assert f() == 1"]} for id_ in (11, 12, 1)]
-    (tmp_path / "data").mkdir()
-    with contextlib.closing(sqlite3.connect(tmp_path / "data/proctor.db")) as database, database:
-        for path in sorted((ROOT / "store/migrations").iterdir())[:5]:
-            database.executescript(path.read_text())
-        database.executescript("""PRAGMA user_version = 5;
+    with released_database(tmp_path) as database:
+        database.executescript("""
             INSERT INTO datasets VALUES (4, 'old', 'ProctorDataset', 'old.jsonl', 'ab', 1, 1, 0),
                                         (7, 'mbpp', 'MBPPDataset', 'mbpp.jsonl', 'cd', 3, 2, 0);
             INSERT INTO episodes (id, account, dataset, created_us, status, task_count, tasks_to_pass, queued_tasks,

@@ -36,7 +36,7 @@ def restore(database):
 def keep_busy(client):
     for code in ("print(1)", "1 / 0"):
         client.execute(code)
-    client.execute("sleep 9", language="bash", run_timeout=0.1)
+    client.execute("sleep 9", language="bash", timeout=0.1)
     client.call("judge", {"code": "print(5)", "cases": doubling(2)})
     spare = client.post("keys", {"name": "spare", "scope": "run"}).json()
     Client(client.url, spare["key"]).run_code("echo 1", "bash")
