@@ -74,6 +74,8 @@ def test_editing_a_challenge_loses_nothing_and_overwrites_nobody(page, shop):
     save()
     assert stored() == text
     page.see("note was ignored")
+    assert [page.table("Tasks")[1][name] for name in ("Given", "Expected")] == [
+        '[1.0,1,{"2":0,"1":0},18446744073709551617]', "NaN"]
 
     page.click("Edit")
     page.fill("Time limit (s)", "2,5")
@@ -124,6 +126,8 @@ def test_typed_answers_survive_and_keep_every_digit(page, shop):
     client = tenant(shop)
     put(client, [{"id": 2**53 + 1, "args": [1.0], "expected": 2**53 + 1},
                  {"id": "next", "args": [], "expected": 2**53}], runtime="none", function="f")
+    endless = '{"runtime": "none", "function": "f", "tasks": [{"args": [NaN], "expected": [-Infinity]}]}'
+    assert client.request("PUT", "challenges/endless", data=endless).ok
     page.open(client, "challenges/c")
     page.click("Start episode")
     page.see("There is no answer yet", "[role=alert]")
@@ -139,6 +143,17 @@ def test_typed_answers_survive_and_keep_every_digit(page, shop):
     page.click("Details of row 2")
     page.see("Expected", ".details")
     assert excerpts(page) == {"Arguments": "[]", "Expected": str(2**53), "Answer": str(2**53 + 1)}
+
+    patch(client, keep="all")
+    page.open(client, "challenges/endless")
+    page.fill("Task 0", "[-Infinity]")
+    assert page.text("pre") == "[NaN]"
+    page.click("Start episode")
+    page.see("1 accepted")
+    page.click("Details of row 1")
+    page.see("Record", ".details")
+    page.click(page.facts()["Record"])
+    page.see("cannot be replayed: nothing ran")
 
 
 def test_a_datasets_episode_is_priced_started_and_paged(page, shop, tmp_path):
@@ -186,7 +201,7 @@ def test_a_datasets_episode_is_priced_started_and_paged(page, shop, tmp_path):
 def test_a_missing_runtime_is_explained_and_a_model_only_challenge_needs_none(page, start_server):
     server = start_server(table="[absent]\nlike = python\nfind = /nowhere\n")
     put(server, doubling(1), runtime="absent")
-    put(server, doubling(2), "quiz", runtime="none")
+    put(server, doubling(1000), "quiz", runtime="none")
     page.open(server, "episodes")
     page.see("absent is not installed", ".challenges")
     page.click("Open c")
@@ -196,6 +211,8 @@ def test_a_missing_runtime_is_explained_and_a_model_only_challenge_needs_none(pa
     page.click("Open quiz")
     page.fill("Task 0", "0")
     page.fill("Task 1", "2")
+    page.see("2 of 1,000 answered")
+    assert len(page.table("Your answers")) == 100
     page.click("Start episode")
     page.see("2 accepted")
 

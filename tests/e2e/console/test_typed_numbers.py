@@ -51,6 +51,11 @@ def test_an_amount_is_shown_and_read_back_to_the_last_micro(evaluate):
     assert evaluate("ui.readDecimal(ui.decimalText(it)).value", seconds) == seconds
 
 
+def test_only_all_is_100_percent_and_only_none_is_0(evaluate):
+    assert evaluate("ui.percent(it)", [0, 1 / 9999, 0.001, 2 / 3, 0.999, 9998 / 9999, sum([0.1] * 10), 1]) == [
+        "0%", "<0.1%", "0.1%", "66.7%", "99.9%", ">99.9%", "100%", "100%"]
+
+
 @pytest.mark.parametrize("zone, shown", [
     ("UTC", ["2026-01-31 23:30:00 UTC", "2026-07-01 00:00:00 UTC"]),
     ("Europe/Berlin", ["2026-02-01 00:30:00 UTC+1", "2026-07-01 02:00:00 UTC+2"]),

@@ -1,4 +1,4 @@
-import { parseExact, parseReply } from './json';
+import { parseReply } from './json';
 import { currentKey } from './key';
 import { transfer, type Upload } from './transfer';
 
@@ -28,8 +28,6 @@ export interface Options {
   signal?: AbortSignal;
   /** In place of the key in use; null for none. */
   key?: string | null;
-  /** Keeps every number of the reply as it is written, for a reply that is edited and sent back. */
-  exact?: boolean;
 }
 
 interface Refusal {
@@ -74,7 +72,7 @@ export async function send(method: string, route: string, options: Options = {})
 
 export async function call<T>(method: string, route: string, options?: Options): Promise<T> {
   const response = await send(method, route, options);
-  const reply = await response.text().then(options?.exact ? parseExact : parseReply).catch(() => {
+  const reply = await response.text().then(parseReply).catch(() => {
     throw new ApiError('The reply was cut short. Try again.', 0);
   }) as T & Refusal;
   // A route that has sent keep-alive spaces can only report a failure under status 200.

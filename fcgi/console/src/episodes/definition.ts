@@ -5,7 +5,7 @@ import { changesOf, type Control, DECIMAL, subjectOf, TEXT, within, WORD } from 
 import {
   CASE_TEXTS, caseOf, type Item, itemsOf, JUDGING, kindOf, type Problem, type ProblemEdits,
 } from '../datasets/edit/problem';
-import { STRING, withoutInfinities } from './json-text';
+import { membersOf, partsOf, withoutInfinities } from './json-text';
 
 const CONTROLS: Control[] = [
   { name: 'title', label: 'Title', form: TEXT },
@@ -14,23 +14,6 @@ const CONTROLS: Control[] = [
   { name: 'pass_score', label: 'Score to pass', form: DECIMAL, hint: 'From 0 to 1. It is 1 by default.' },
   ...JUDGING,
 ];
-
-/** The text of each item of an array, or of each key and value of an object, in turn. */
-function partsOf(json: string): string[] {
-  const parts = [];
-  let [depth, start] = [0, 0];
-  for (const { 0: token, index } of json.matchAll(new RegExp(`${STRING}|[{}[\\],:]`, 'g'))) {
-    if (depth === 1 && '}],:'.includes(token)) parts.push(json.slice(start, index).trim());
-    depth += Number('{['.includes(token)) - Number('}]'.includes(token));
-    if (depth === 1 && '{[,:'.includes(token)) start = index + 1;
-  }
-  return parts.filter(Boolean);
-}
-
-function membersOf(json: string): Map<string, string> {
-  const parts = partsOf(json);
-  return new Map(parts.flatMap((key, at) => (at % 2 ? [] : [[JSON.parse(key) as string, parts[at + 1] ?? 'null']])));
-}
 
 const lines = (members: Map<string, string>): string[] =>
   [...members].map(([name, json]) => `${JSON.stringify(name)}: ${json}`);

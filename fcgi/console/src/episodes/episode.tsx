@@ -2,19 +2,18 @@
 import { useRef, useState } from 'preact/hooks';
 import { call } from '../api/client';
 import { useGet } from '../api/hooks';
-import { href, setQuery, useQuery, withQuery } from '../shell/router';
+import { href, useQuery, withQuery } from '../shell/router';
 import { Badge } from '../ui/badge';
 import { FormDialog } from '../ui/dialog';
 import { Loaded, Notice } from '../ui/feedback';
-import { count, moment, money, percent, plural } from '../ui/format';
+import { moment, money, percent } from '../ui/format';
 import { Icon } from '../ui/icon';
-import { Card, Empty, Fact, Page } from '../ui/layout';
-import { CHARGE, type Column, Excerpt, MEASUREMENTS, Table } from '../ui/table';
+import { Card, Fact, Page } from '../ui/layout';
+import { Excerpt } from '../ui/table';
 import { isChanging, Result } from './facts';
-import { TaskDetails, useOutput } from './task';
-import type { Episode, Task } from './types';
-
-const TASKS_AT_ONCE = 100;
+import { useOutput } from './task';
+import { Tasks, TASKS_AT_ONCE, type View } from './tasks';
+import type { Episode } from './types';
 
 const CLEANUP_NOTES: Record<string, string | undefined> = {
   pending: 'Sandboxes may still exist',
@@ -22,79 +21,11 @@ const CLEANUP_NOTES: Record<string, string | undefined> = {
   failed: 'It is being retried; results are kept',
 };
 
-/** Which tasks are listed. Pages count from 1. */
-interface View {
-  failed: boolean;
-  page: number;
-}
-
-const tasksOf = ({ counts }: Episode, ...words: string[]): number =>
-  words.reduce((sum, word) => sum + (counts[word] ?? 0), 0);
-
-const badge = (word: string | null) => (word ? <Badge word={word} /> : <span class="unavailable">none</span>);
-
-const COLUMNS: Column<Task>[] = [
-  { title: 'Task', kind: 'text', cell: (task) => String(task.id) },
-  { title: 'Verdict', cell: (task) => badge(task.verdict) },
-  { title: 'Execution', cell: (task) => badge(task.status) },
-  { title: 'Cleanup', cell: (task) => badge(task.cleanup_status) },
-  ...MEASUREMENTS,
-  CHARGE,
-];
-
 function Code({ episode }: { episode: Episode }) {
   return (
     <Loaded load={useOutput(episode.id, 0)}>
       {({ code }) => (code ? <Excerpt label="Code" text={code} /> : <p class="hint">No code is stored.</p>)}
     </Loaded>
-  );
-}
-
-function Progress({ episode }: { episode: Episode }) {
-  const ended = episode.task_count - tasksOf(episode, 'queued', 'running');
-  return (
-    <div class="row">
-      <span class="hint" role="status">
-        {count(ended)} of {plural(episode.task_count, 'task')} ended · {count(tasksOf(episode, 'accepted'))} accepted
-      </span>
-      <progress aria-label="Tasks ended" max={episode.task_count} value={ended} />
-    </div>
-  );
-}
-
-function Tasks({ episode, view: { failed, page } }: { episode: Episode; view: View }) {
-  const total = episode.task_count - (failed ? tasksOf(episode, 'accepted', 'queued', 'running', 'cancelled') : 0);
-  const pages = Math.max(1, Math.ceil(total / TASKS_AT_ONCE));
-  const turn = (label: string, to: number) => (
-    <button type="button" class="small" disabled={to < 1 || to > pages || to === page}
-      onClick={() => setQuery({ page: to > 1 ? to : null })}>{label}</button>
-  );
-  return (
-    <Card title="Tasks" flush actions={<Progress episode={episode} />}>
-      <div class="card-body tally">
-        <div class="row" role="group" aria-label="Tasks by outcome">
-          {Object.entries(episode.counts).sort(([, a = 0], [, b = 0]) => b - a)
-            .map(([word, tasks]) => <span class="row"><Badge word={word} />{count(tasks)}</span>)}
-        </div>
-        <label class="row">
-          <input type="checkbox" checked={failed}
-            onChange={(event) => setQuery({ failed: event.currentTarget.checked ? 'true' : null, page: null })} />
-          Only failures
-        </label>
-      </div>
-      {episode.tasks.length ? (
-        <Table key={`${failed} ${episode.tasks[0]?.position}`} label="Tasks" columns={COLUMNS} rows={episode.tasks}
-          details={(task) => <TaskDetails episode={episode} task={task} />} />
-      ) : <Empty title={total ? 'There is no such page' : 'No task has failed'} />}
-      {(pages > 1 || page > 1) && (
-        <footer class="card-foot">
-          <span class="hint">Page {count(page)} of {count(pages)}</span>
-          <div class="row">
-            {turn('First', 1)}{turn('Previous', page - 1)}{turn('Next', page + 1)}{turn('Last', pages)}
-          </div>
-        </footer>
-      )}
-    </Card>
   );
 }
 

@@ -3,7 +3,6 @@ import { useMemo } from 'preact/hooks';
 import { call } from '../api/client';
 import { useAction, useGet, useLoad } from '../api/hooks';
 import type { Dataset } from '../datasets/api';
-import { LanguageSelect } from '../datasets/language';
 import { headline } from '../limits/notice';
 import { useLimitAgainst } from '../limits/standing';
 import { href, setQuery } from '../shell/router';
@@ -13,9 +12,9 @@ import { Loaded, Notice, Problem } from '../ui/feedback';
 import { FileDrop, FileList } from '../ui/file-drop';
 import { count, plural } from '../ui/format';
 import { Card, Field, Page } from '../ui/layout';
-import { NumberField } from '../ui/number-field';
 import { readDecimal } from '../ui/typed';
 import { type Completions, readCompletions, textOf } from './completions';
+import { bodyOf, OptionFields, type Options } from './options';
 import { greatestPrice, StartFooter, useStart } from './start';
 
 /** Asking for a price sends every completion, so it waits for a pause in the typing. */
@@ -26,17 +25,6 @@ interface Price {
   executions: number;
   max_price_micros: number | null;
 }
-
-interface Options {
-  language?: string;
-  mode?: string;
-  seconds?: string;
-}
-
-const NEEDS_LANGUAGE = 'CommonOJDataset';
-
-const languageOf = (type: string | undefined, options: Options) =>
-  options.language || (type === NEEDS_LANGUAGE ? 'python' : undefined);
 
 type ReadFile = Completions & { name: string; bytes: number };
 
@@ -61,46 +49,6 @@ function tryReading(text: string): { completions?: Completions; error?: Error } 
   } catch (error) {
     return { error: error as Error };
   }
-}
-
-function OptionFields({ type, options, onChange }: {
-  type?: string; options: Options; onChange: (options: Options) => void;
-}) {
-  return (
-    <>
-      {type === 'CruxEvalDataset' && (
-        <Field label="Mode">
-          {(tie) => (
-            <select {...tie} value={options.mode ?? 'output'}
-              onChange={(event) => onChange({ ...options, mode: event.currentTarget.value })}>
-              <option value="output">Predict the output</option>
-              <option value="input">Predict the input</option>
-            </select>
-          )}
-        </Field>
-      )}
-      <Field label="Language">
-        {(tie) => (
-          <LanguageSelect {...tie} value={languageOf(type, options) ?? ''}
-            none={type === NEEDS_LANGUAGE ? undefined : 'The dataset\'s own'}
-            onText={(language) => onChange({ ...options, language })} />
-        )}
-      </Field>
-      <NumberField label="Time limit (s)" placeholder="The dataset's own" read={readDecimal}
-        value={options.seconds ?? ''} onText={(seconds) => onChange({ ...options, seconds })} />
-    </>
-  );
-}
-
-/** As `proctor eval` sends them. */
-function bodyOf(dataset: string, type: string | undefined, options: Options, { items, whole }: Completions) {
-  const mode = type === 'CruxEvalDataset' ? options.mode || 'output' : undefined;
-  const config = {
-    language: languageOf(type, options),
-    run_timeout: readDecimal(options.seconds ?? '').value,
-    extra: { as_written: true, is_freeform: whole, mode },
-  };
-  return { dataset, config, completions: items };
 }
 
 function summary({ items }: Completions, price: Price): string {
@@ -128,7 +76,7 @@ function Form({ name, datasets }: { name: string; datasets: Dataset[] }) {
     return call<Price>('POST', 'episodes/price', { body, signal });
   });
   const limit = useLimitAgainst(price.data?.executions ?? 0, price.data?.max_price_micros ?? null);
-  const [action, start] = useStart('dataset', () => body);
+  const [action, start] = useStart('dataset', () => JSON.stringify(body));
   const reading = useAction();
   const add = (chosen: File[]) => reading.run(async () => {
     const read = await Promise.all(chosen.map(readFile));

@@ -13,21 +13,21 @@ import type { Episode } from './types';
  * The idempotency key is kept until a reply has come. So if one is lost and the button is pressed again, even after a
  * reload, the same episode comes back and is charged once.
  */
-async function post(subject: string, body: unknown): Promise<Episode> {
+async function post(subject: string, text: string): Promise<Episode> {
   const draft = `starting.${subject}`;
   const key = readDraft<string>(draft) ?? randomId();
   writeDraft(draft, key);
-  const episode = await call<Episode>('POST', 'episodes', { body, headers: { 'Idempotency-Key': key } })
+  const episode = await call<Episode>('POST', 'episodes', { text, headers: { 'Idempotency-Key': key } })
     .catch((error: unknown) => {
       if (!(error instanceof ApiError && error.code === 'idempotency_conflict')) throw error;
     });
   writeDraft(draft, undefined);
   // The key had started an episode of an earlier answer.
-  return episode ?? post(subject, body);
+  return episode ?? post(subject, text);
 }
 
-/** `bodyOf` throws if there is nothing to start with. */
-export function useStart(subject: string, bodyOf: () => unknown): [Action, () => void] {
+/** `bodyOf` gives the JSON, and throws if there is nothing to start with. */
+export function useStart(subject: string, bodyOf: () => string): [Action, () => void] {
   const action = useAction();
   return [action, () => action.run(async () => {
     const from = location.href;

@@ -14,21 +14,9 @@ export interface ChallengeSummary {
   max_price_micros: number | null;
 }
 
-export interface ChallengeTask {
-  id?: ProblemId | null;
-  hidden?: boolean;
-  stdin?: string;
-  /** A model-only challenge's question, in a form of its author's own. */
-  input?: unknown;
-  args?: unknown[];
-  test?: string;
-  expected?: unknown;
-}
-
 export interface Challenge extends ChallengeSummary {
   function?: string | null;
   languages?: string[] | null;
-  tasks: ChallengeTask[];
 }
 
 export interface EpisodeSummary {

@@ -182,7 +182,8 @@ export function RunPage({ id }: { id: string }) {
     <>
       <span class="id">{id}</span>
       {run?.result && !run.operation && ` cannot be replayed: ${run.omitted?.length
-        ? 'a part of its request was too large to keep.' : 'it depended on a session\'s state.'}`}
+        ? 'a part of its request was too large to keep.'
+        : run.episode ? 'nothing ran for it.' : 'it depended on a session\'s state.'}`}
     </>
   );
   return (

@@ -16,7 +16,12 @@ export const count = known((value) => WHOLE.format(Number.isFinite(Number(value)
 
 export const compact = known((value) => value.toLocaleString('en-US', { notation: 'compact' }));
 
-export const percent = known((share) => `${decimal(100 * share, 1)}%`);
+/** Only none is 0% and only all is 100%, or one failure among thousands would look like a pass. */
+export const percent = known((share) => {
+  const text = decimal(100 * share, 1);
+  if (text === '0' && share > 0) return '<0.1%';
+  return text === '100' && share < 1 - 1e-9 ? '>99.9%' : `${text}%`;
+});
 
 /** For a column, in which the points should line up. No division: a float would round a large amount. */
 export const alignedMoney = known((micros) => {

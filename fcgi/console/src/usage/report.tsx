@@ -9,7 +9,7 @@ import { CANCELLED, type Outcome, OUTCOMES, PROGRAM_OUTCOMES, SANDBOX_ERRORS } f
 import { daysOf } from './period';
 
 const shortDay = (day: string): string =>
-  new Date(day).toLocaleDateString(undefined, { month: 'short', day: 'numeric', timeZone: 'UTC' });
+  new Date(day).toLocaleDateString('en-US', { month: 'short', day: 'numeric', timeZone: 'UTC' });
 
 export function ReportTable<Group extends string>({ group, report, named }: {
   group: Group; report: Report<Group>; named?: (name: string) => ComponentChildren;
