@@ -153,7 +153,8 @@ int group_parent_sweep(const struct group_parent *parent, enum group_choice choi
 {
 	int status = 0;
 
-	for (int i = 0; i < CONTROLLER_COUNT; i++) {
+	/* A group that will not go would be waited for again in every hierarchy. */
+	for (int i = 0; status == 0 && i < CONTROLLER_COUNT; i++) {
 		if (parent->repeats[i])
 			continue;
 		DIR *dir = fdopendir(openat(parent->dir_fds[i], ".", O_RDONLY | O_CLOEXEC));

@@ -13,6 +13,7 @@
 #include <sys/un.h>
 
 #define COMMAND_WAIT_MS 2000
+#define SWEEP_PAUSE_US (5 * SECOND_US)
 
 static int prepare(struct anchor *anchor, char **argv, struct error *err)
 {
@@ -160,13 +161,16 @@ void anchor_signal(const struct anchor *anchor, pid_t pid, int signal_number)
 	anchor_lower(anchor);
 }
 
-void anchor_sweep(const struct anchor *anchor)
+void anchor_sweep(struct anchor *anchor)
 {
 	struct error err;
 
 	family_raise();
-	if (tree_sweep(anchor->instance.config, GROUPS_OF_OTHERS, &err) < 0)
+	if ((anchor->instance.is_unswept = tree_sweep(anchor->instance.config, GROUPS_OF_OTHERS, &err) < 0))
 		log_line("cleanup failed: %s", err.text);
+	else
+		note_send(anchor->current.fd, (struct note){.kind = NOTE_ALONE}, NULL);
+	anchor->sweep_due_us = clock_now_us() + SWEEP_PAUSE_US;
 	anchor_lower(anchor);
 }
 
@@ -186,7 +190,6 @@ static void become_next(struct anchor *anchor)
 	struct error err;
 
 	close_fd(&anchor->other.fd);
-	note_send(anchor->current.fd, (struct note){.kind = NOTE_ALONE}, NULL);
 	memcpy(note.text, anchor->program, sizeof anchor->program);
 	front_lend(&anchor->front, &handed);
 	handed.at[HANDED_LOCK] = anchor->instance.lock_fd;
@@ -203,6 +206,9 @@ static void become_next(struct anchor *anchor)
 	/* Its configuration is the old generation's, so it cannot lead another upgrade. */
 	stop_listening(anchor);
 	anchor_lower(anchor);
+	/* By that configuration the new generation's sandboxes are the others', so none may be swept. */
+	anchor->instance.is_unswept = false;
+	note_send(anchor->current.fd, (struct note){.kind = NOTE_ALONE}, NULL);
 }
 
 static void take_news(struct anchor *anchor)
@@ -258,6 +264,9 @@ static int run(struct anchor *anchor)
 			anchor_upgrade(anchor);
 		else if (anchor->next_program_fd >= 0 && !anchor->other.pid)
 			become_next(anchor);
+		else if (anchor->instance.is_unswept && anchor->is_up && !anchor->other.pid &&
+			 clock_now_us() >= anchor->sweep_due_us)
+			anchor_sweep(anchor);
 		else if (anchor_wait(anchor, anchor->current.fd))
 			take_news(anchor);
 	}
@@ -294,8 +303,12 @@ static int supervise(struct anchor *anchor, int anchor_fd, anchor_start_fn *star
 	close_fd(&anchor->control_fd);
 	close_fd(&anchor->current.fd);
 	family_raise();
-	int status = supervisor_open(&supervisor, err) < 0 ? -1 : start(&supervisor, context, err);
+	int status = supervisor_open(&supervisor, err);
 
+	if (status == 0) {
+		intake_mark(MARK_PREDECESSOR, anchor->instance.is_unswept);
+		status = start(&supervisor, context, err);
+	}
 	if (status == 0 && note_send(anchor_fd, (struct note){.kind = NOTE_SERVING}, NULL) == 0)
 		supervisor_run(&supervisor);
 	supervisor_close(&supervisor);

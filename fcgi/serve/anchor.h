@@ -25,6 +25,7 @@ struct anchor {
 	struct generation other;             /* the new one until it serves, and then the old one */
 	int next_program_fd, next_config_fd; /* what this process becomes when the old one has ended; or -1 */
 	int64_t patience_us;                 /* that the command allows */
+	int64_t sweep_due_us;
 	bool is_up, is_upgrading, has_failed;
 	int stops; /* how often it has been asked to */
 };
@@ -52,5 +53,6 @@ void anchor_lower(const struct anchor *anchor);
 /* As root, since a supervisor is that as it starts and as it ends. For a `pid` of 0 this does nothing. */
 void anchor_signal(const struct anchor *anchor, pid_t pid, int signal_number);
 
-/* Removes the sandboxes that a generation other than the current one has left. */
-void anchor_sweep(const struct anchor *anchor);
+/* Removes the sandboxes that a generation other than the current one has left. Until that succeeds it is tried again,
+ * and no record's cleanup is marked done. */
+void anchor_sweep(struct anchor *anchor);

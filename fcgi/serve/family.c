@@ -97,13 +97,13 @@ int family_delegate(const struct config *config, family_work_fn *work, void *dat
 		struct error err;
 		char data[];
 	} *shared = mmap(NULL, sizeof *shared + size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	pid_t child = shared == MAP_FAILED ? -1 : fork();
+	pid_t parent = getpid(), child = shared == MAP_FAILED ? -1 : fork();
 	int ending = 0, status;
 
 	if (child == 0) {
 		io_close_others(NULL, 0);
 		family_raise();
-		shared->status = role_drop_privileges(config, SIGKILL) < 0
+		shared->status = role_drop_privileges(config, parent, SIGKILL) < 0
 					 ? error_set(&shared->err, errno, "give up root")
 					 : work(config, data, &shared->err);
 		memcpy(shared->data, data ?: "", size);

@@ -254,7 +254,7 @@ static int isolate(struct instance *instance, const struct error *cgroup_failure
 				 "Delegate=yes); in a container, see docs/install.md",
 				 cgroup_failure->text);
 	/* What a killed service left under other uids. The spawner sees to those of its own. */
-	if (tree_sweep(config, GROUPS_OF_OTHERS, &err) < 0)
+	if ((instance->is_unswept = tree_sweep(config, GROUPS_OF_OTHERS, &err) < 0))
 		log_line("cleanup failed: %s", err.text);
 	return 0;
 }

@@ -11,7 +11,8 @@ struct instance {
 	struct config *config;
 	int lock_fd, uids_fd;
 	bool owns_temporary_dir, owns_state_dir;
-	bool is_part; /* one generation's part of a service: its uids and sandboxes */
+	bool is_unswept; /* an earlier generation's sandboxes could not all be removed */
+	bool is_part;    /* one generation's part of a service: its uids and sandboxes */
 };
 
 /* For an administrative command. Creates STATE_DIR/data if need be, sets config->instance.state_dir, and gives up root

@@ -144,12 +144,12 @@ static bool takes_log_option(const char *program)
 
 pid_t nginx_start(const struct nginx *nginx, const struct config *config, bool is_trial)
 {
-	pid_t child = fork();
+	pid_t parent = getpid(), child = fork();
 
 	if (child != 0)
 		return (pid_t)max64(0, child);
 	/* SIGTERM, so that the master takes its workers with it. */
-	if (role_enter(&nginx->listen_fd, 1) == 0 && role_drop_privileges(config, SIGTERM) == 0) {
+	if (role_enter(&nginx->listen_fd, 1) == 0 && role_drop_privileges(config, parent, SIGTERM) == 0) {
 		const char *args[] = {config->nginx,
 				      "-p",
 				      config->instance.run_dir,

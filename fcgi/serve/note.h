@@ -27,7 +27,7 @@ enum note_kind {
 	/* To the new supervisor. */
 	NOTE_MIGRATE,
 	NOTE_SERVE, /* numbers: the nodes to wait for. It brings the socket on which sessions arrive */
-	NOTE_ALONE, /* the old one has ended */
+	NOTE_ALONE, /* the old one has ended, and its sandboxes are gone */
 
 	/* To the old one. */
 	NOTE_HOLD,      /* numbers: whether to answer only once nothing runs. Answered with its fleet's nodes */

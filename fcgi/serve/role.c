@@ -17,6 +17,9 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+/* A role that asked the kernel would take init for its parent, had that died first, and run for ever. */
+#define PARENT_VARIABLE "PROCTOR_PARENT"
+
 enum {
 	CONFIG_FD = 3,
 	FIRST_FD,
@@ -62,27 +65,30 @@ int role_enter(const int *fds, size_t count)
 		       : sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-int role_drop_privileges(const struct config *config, int death_signal)
+int role_drop_privileges(const struct config *config, pid_t parent, int death_signal)
 {
 	uid_t uid = config->instance.uid;
 	gid_t gid = config->instance.gid;
-	pid_t parent = getppid();
 
 	if (geteuid() == 0 && (setgroups(0, NULL) < 0 || setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0))
 		return -1;
 	/* After the change of uid, which clears it. */
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || prctl(PR_SET_PDEATHSIG, death_signal) < 0)
 		return -1;
+	errno = ESRCH;
 	return getppid() == parent ? 0 : -1;
 }
 
 pid_t role_start(enum role role, const int *fds, size_t count)
 {
+	char parent[16];
+
+	snprintf(parent, sizeof parent, "%d", getpid());
 	pid_t child = fork();
 
 	if (child != 0)
 		return (pid_t)max64(0, child);
-	if (role_enter(fds, count) == 0) {
+	if (role_enter(fds, count) == 0 && setenv(PARENT_VARIABLE, parent, 1) == 0) {
 		/* Sandboxes start as copies of the spawner, so it should hold nothing of the operator's. */
 		if (role == ROLE_SPAWNER)
 			clearenv();
@@ -126,7 +132,7 @@ int role_main(const char *name)
 		log_line("%s", err.text);
 		return 1;
 	}
-	if (role_drop_privileges(config, SIGKILL) < 0) {
+	if (role_drop_privileges(config, (pid_t)strtol(getenv(PARENT_VARIABLE) ?: "", NULL, 10), SIGKILL) < 0) {
 		log_line("cannot drop privileges: %s", strerror(errno));
 		return 1;
 	}

@@ -26,8 +26,8 @@ void role_end(pid_t *child);
 /* In a new child: a session of its own, no blocked signals, and `fds` at 3 and up. */
 int role_enter(const int *fds, size_t count);
 
-/* Becomes the service's user for good, and asks for `death_signal` when the parent dies. */
-int role_drop_privileges(const struct config *config, int death_signal);
+/* Becomes the service's user for good, and asks for `death_signal` when `parent` dies. Fails if it has. */
+int role_drop_privileges(const struct config *config, pid_t parent, int death_signal);
 
 /* `proctor role NAME` */
 int role_main(const char *name);

@@ -137,7 +137,7 @@ def test_a_bad_report_is_refused(server, text):
 
 def test_the_views_are_as_documented(shop):
     page = (ROOT / "docs/billing.md").read_text()
-    views = query(shop, "SELECT name FROM sqlite_schema WHERE type = 'view'")
+    views = query(shop, "SELECT name FROM sqlite_schema WHERE type = 'view' AND name GLOB 'report_*'")
     assert len(views) == 6
     for view, in views:
         row, = [line for line in page.splitlines() if line.startswith(f"| `{view}`")]

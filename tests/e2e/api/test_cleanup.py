@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,19 +11,26 @@ import pytest
 from support.episode_tools import check_books
 from support.harness import Client, wait_until
 from support.holding import HOLD, held_pid, let_go
+from support.host import public_directory
 from support.interview_tools import Session
+from support.upgrades import begin_upgrade, install, succeeded
+
+
+@pytest.fixture(scope="module")
+def program():
+    with public_directory() as directory:
+        yield install(directory / "proctor")
 
 
 @contextlib.contextmanager
 def obstructed(server):
-    """A group that has a child cannot be removed. A restart's sweep may take the child away."""
+    """A group that has a child cannot be removed."""
     obstacle = server.job_cgroups()[0] + "/obstacle"
     os.mkdir(obstacle)
     try:
         yield
     finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.rmdir(obstacle)
+        os.rmdir(obstacle)
 
 
 def pending(server):
@@ -30,13 +38,19 @@ def pending(server):
 
 
 def restart(server):
+    """Under other uids, which the names of a generation's groups follow."""
     server.stop()
+    server.settings["uid_base"] = 2_000_000_000
     server.start()
 
 
-@pytest.mark.parametrize("meanwhile", [lambda server: None, restart], ids=["running", "restarted"])
-def test_a_requests_result_and_charge_stand_while_its_cleanup_is_retried(start_server, meanwhile):
-    server = start_server(reuse_sandboxes=False, price_execution_micros=7, drain_seconds=1)
+def upgrade(server):
+    succeeded(begin_upgrade(server))
+
+
+@pytest.mark.parametrize("meanwhile", [lambda server: None, restart, upgrade], ids=["running", "restart", "upgrade"])
+def test_a_requests_result_and_charge_stand_while_its_cleanup_is_retried(program, start_server, meanwhile):
+    server = start_server(program=program, reuse_sandboxes=False, price_execution_micros=7, drain_seconds=1)
     server.operator = Client(server.url, server.command("key", "add", "local", "--scope", "operator"))
     server.wait_until_idle()
     with ThreadPoolExecutor() as pool:
@@ -49,8 +63,9 @@ def test_a_requests_result_and_charge_stand_while_its_cleanup_is_retried(start_s
             record = server.get("executions/" + reply["id"]).json()
             assert (record["cleanup_status"], record["charge_micros"], pending(server)) == ("failed", 7, 1)
             assert server.output("print(1)") == "1\n"
-            assert server.get("executions/" + reply["id"]).json() == record
             meanwhile(server)
+            time.sleep(1)  # two of the housekeeper's rounds
+            assert server.get("executions/" + reply["id"]).json() == record
     wait_until(lambda: not pending(server), "the cleanup", 90)
     assert server.get("executions/" + reply["id"]).json() == {**record, "cleanup_status": "done"}
     assert check_books(server) == 14

@@ -14,7 +14,7 @@ import requests
 
 from support.harness import proctor, wait_until
 from support.holding import HOLD, held, held_pid, let_go
-from support.host import is_alive, is_listening, kill, read_proc, status_field
+from support.host import is_alive, is_listening, kill, preloading, public_directory, read_proc, run, status_field
 from support.needs import need
 
 NAP = "import time; time.sleep({}); print(input())"
@@ -97,6 +97,26 @@ def test_killing_the_whole_service(start_server, everything):
         await_progress(acknowledged)
     assert_settled(server, acknowledged)
     assert [(record["status"], record["cleanup_status"]) for record in sleeper.records()] == [("sandbox_error", "done")]
+
+
+def test_a_role_whose_supervisor_dies_as_it_starts_does_not_run_on(start_server):
+    with public_directory() as directory:
+        (directory / "pause.c").write_text("#include <signal.h>\n#include <unistd.h>\n__attribute__((constructor)) "
+                                           f'void stop(void) {{ if (!unlink("{directory}/pause")) raise(SIGSTOP); }}')
+        run("gcc", "-shared", "-fPIC", "-o", directory / "pause.so", directory / "pause.c")
+        server = start_server(prefix=preloading(directory / "pause.so"))
+        (directory / "pause").touch()
+        kill(server.pids("housekeeper"))
+        orphan, = wait_until(lambda: [pid for pid in server.pids() if status_field(pid, "State")[:1] == ["T"]],
+                             "the next housekeeper to pause")
+    try:
+        kill(parents := [server.process.pid, *server.pids("supervisor")])
+        wait_until(lambda: not any(map(is_alive, parents)), "its parents to die")
+        kill([orphan], signal.SIGCONT)
+        wait_until(lambda: not is_alive(orphan), "the housekeeper to end")
+    finally:
+        kill(filter(is_alive, [orphan]))
+        server.start()  # which removes the cgroups
 
 
 @pytest.mark.parametrize("warm", [True, False])

@@ -10,7 +10,7 @@ import pytest
 from support.episode_tools import NAP, attempt, check_books, finished, naps, patch, put, query, refusal, started, tenant
 from support.harness import ROOT, Server
 from support.holding import HOLD, held, held_pid
-from support.host import public_directory, run
+from support.host import preloading, public_directory, run
 
 PRICE = 100
 EVENING, MORNING = "2031-12-31T23:30", "2032-01-01T00:01"
@@ -34,8 +34,7 @@ def server(library):
 
     go_to(EVENING)
     # In this zone it is already the next day, which must not matter.
-    prefix = ["env", f"LD_PRELOAD={library}", "ASAN_OPTIONS=verify_asan_link_order=0", "TZ=UTC-14"]
-    with Server(prefix=prefix, price_execution_micros=PRICE) as running:
+    with Server(prefix=[*preloading(library), "TZ=UTC-14"], price_execution_micros=PRICE) as running:
         running.go_to = go_to
         yield running
         check_books(running)

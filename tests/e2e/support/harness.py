@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 import pytest
 import requests
 
-from support.host import descendants, free_port, is_alive, open_files, read_proc, status_field
+from support.host import descendants, free_port, is_alive, is_listening, open_files, read_proc, status_field
 
 ROOT = Path(__file__).resolve().parents[3]
 PROCTOR = os.environ.get("PROCTOR", str(ROOT / "build" / "proctor"))
@@ -155,6 +155,8 @@ class Server(Client):
         return ["serve", *set_options(self.settings)]
 
     def launch(self):
+        if self.process:
+            wait_until(lambda: not is_listening(self.port), "the processes that were killed to give up the port")
         self.seen = len(self.log())
         with open(self.log_path, "ab") as log:
             self.process = subprocess.Popen([*self.prefix, self.program, *self.arguments(), *self.options,

@@ -64,6 +64,11 @@ def in_cgroup(path):
     return ["sh", "-c", f'echo 0 > {path}/cgroup.procs && exec "$@"', "sh"]
 
 
+def preloading(library):
+    """A prefix that loads it into a command, even one that was built with sanitizers."""
+    return ["env", f"LD_PRELOAD={library}", "ASAN_OPTIONS=verify_asan_link_order=0"]
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
