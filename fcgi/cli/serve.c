@@ -60,16 +60,21 @@ static int start(struct supervisor *supervisor, void *context, struct error *err
 	const struct invocation *call = context;
 	struct service_status status = {0};
 	char key[KEY_TEXT_SIZE] = "";
+	bool fails_fast = cli_flag(call, "fail-fast") && call->config->instance.part != PART_GATEWAY;
 
 	if (supervisor_migrate(call->config, err) < 0)
 		return -1;
+	/* What is missing may be root's right to kill a worker, so none starts where that ends the service. */
+	supervisor->order = fails_fast ? INTAKE_HELD : INTAKE_OPEN;
 	supervisor_start_roles(supervisor);
 	if (service_status(call->config, "", &status, &status.problem) < 0 || !status.ready) {
 		/* Before the first key is made, which would be lost with the failed start's log. */
-		if (cli_flag(call, "fail-fast") && call->config->instance.part != PART_GATEWAY)
+		if (fails_fast)
 			return error_set(err, 0, "nothing can run. %s", status.problem.text);
 		log_line("nothing can run, so requests get 503. %s", status.problem.text);
 	}
+	supervisor->order = INTAKE_OPEN;
+	supervisor_start_roles(supervisor);
 	if (*call->config->listen && !supervisor->front.nginx.is_loopback &&
 	    family_delegate(call->config, add_first_account, key, sizeof key - 1, err) < 0)
 		return -1;

@@ -97,7 +97,8 @@ def test_other_kinds_of_run_and_the_setting(page, shop):
     page.see("has the same code as")
     assert client.records()[0]["same_as"] and marked(page, "Actual", "differs") == [""]
     page.open(client, f"runs/{judged(client, None, completion=long)['id']}")
-    page.wait(lambda: page.script("return document.querySelector('.long').shadowRoot.querySelector('mark')?.innerText")
+    page.wait(lambda: page.script(
+        "return document.querySelector('.long')?.shadowRoot?.querySelector('mark')?.innerText")
               == DOUBLE, "the long reply to open at its code")
     page.devtools("Emulation.setDeviceMetricsOverride", width=380, height=800, deviceScaleFactor=1, mobile=True)
     assert page.script("return document.documentElement.scrollWidth") <= 380

@@ -143,7 +143,7 @@ class Browser:
     def editor(self, label):
         return self.wait(lambda: self.script(
             "return document.querySelector(`.editor[data-label='${arguments[0]}']`)"
-            "?.shadowRoot.querySelector('.cm-content')", label), f"the editor {label!r}")
+            "?.shadowRoot?.querySelector('.cm-content')", label), f"the editor {label!r}")
 
     def write(self, label, code):
         """Through the clipboard, since an editor indents and closes brackets as one types."""
@@ -154,7 +154,7 @@ class Browser:
     def viewed(self, label):
         """What a viewer of a long text has drawn, which is little more than what is in view."""
         return self.script("""return document.querySelector(`.viewer .long[data-label='${arguments[0]}']`)
-            ?.shadowRoot.querySelector('.cm-content').innerText ?? ''""", label)
+            ?.shadowRoot?.querySelector('.cm-content')?.innerText ?? ''""", label)
 
     def clipboard(self):
         return self.script("return navigator.clipboard.readText()")
