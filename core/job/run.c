@@ -415,7 +415,8 @@ void claim_run(struct claim *claim, const struct job *jobs, struct result *resul
 	       const struct run_hooks *hooks)
 {
 	auto_free struct progress *progress = calloc(count + 1, sizeof *progress);
-	struct driver driver = {claim, jobs, results, progress, hooks, .count = count, .tap = {.hooks = hooks, .fd = -1}};
+	struct driver driver = {
+		claim, jobs, results, progress, hooks, .count = count, .tap = {.hooks = hooks, .fd = -1}};
 
 	for (size_t i = 0; i < count; i++) {
 		results[i] = (struct result){.build_in_run = jobs[i].language->build_in_run && job_compiles(&jobs[i])};

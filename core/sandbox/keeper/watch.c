@@ -239,7 +239,8 @@ int watch_until_end(struct keeper *keeper, struct error *err)
 			[WATCH_CONTROL] = {keeper->control_fd, POLLIN, 0},
 			[WATCH_PARTNER] = {keeper->dialogue.socket_fd, POLLIN, 0},
 		};
-		int64_t wake_us = min64(min64(keeper->next_tick_us, keeper->meter.next_probe_us), streams_due_us(&keeper->streams));
+		int64_t wake_us = min64(min64(keeper->next_tick_us, keeper->meter.next_probe_us),
+					streams_due_us(&keeper->streams));
 
 		streams_watch(&keeper->streams, watched);
 		if (poll(watched, WATCH_COUNT, clock_poll_ms(wake_us)) < 0 && errno != EINTR)
