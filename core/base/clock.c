@@ -23,6 +23,11 @@ int64_t clock_unix_us(void)
 	return read_us(CLOCK_REALTIME);
 }
 
+int64_t clock_thread_cpu_us(void)
+{
+	return read_us(CLOCK_THREAD_CPUTIME_ID);
+}
+
 void clock_sleep_us(int64_t duration_us)
 {
 	struct timespec left = {duration_us / SECOND_US, duration_us % SECOND_US * 1000};

@@ -9,6 +9,7 @@
 
 int64_t clock_now_us(void); /* monotonic */
 int64_t clock_unix_us(void);
+int64_t clock_thread_cpu_us(void);
 void clock_sleep_us(int64_t duration_us);
 
 /* A timeout for poll() that ends no earlier than the monotonic deadline. */

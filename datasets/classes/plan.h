@@ -52,6 +52,12 @@ struct plan {
 	void (*describe)(struct problem *problem, struct evaluation *evaluation);
 };
 
+/* Whether its outcomes are those of its exam's cases. */
+static inline bool plan_runs_cases(const struct plan *plan)
+{
+	return plan->family == FAMILY_CASES && !plan->objection;
+}
+
 /* An entry of the reply's `tests`. */
 struct evaluated_case {
 	struct case_outcome *outcome;

@@ -48,8 +48,7 @@ void each_test_describe(struct problem *problem, const struct runner *runner, st
 	const struct plan *plan = &evaluation->plan;
 	const struct judge_case *whole = plan->exam.cases;
 
-	if (plan->family != FAMILY_CASES || plan->objection || plan->exam.case_count != 1 ||
-	    whole->kind != CASE_ASSERTION || whole->hidden)
+	if (!plan_runs_cases(plan) || plan->exam.case_count != 1 || whole->kind != CASE_ASSERTION || whole->hidden)
 		return;
 
 	struct assertions found = assertions_find(whole->input);

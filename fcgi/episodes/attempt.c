@@ -154,7 +154,7 @@ static void describe_row(struct ending *ending, const struct config *config, con
 	const struct plan *plan = &evaluation->plan;
 	const struct case_outcome *deciding = judge_summarise(evaluation->outcomes, evaluation->outcome_count).deciding;
 	int64_t index = deciding ? deciding - evaluation->outcomes : 0;
-	bool has_cases = plan->family == FAMILY_CASES && !plan->objection;
+	bool has_cases = plan_runs_cases(plan);
 
 	describe(ending, config, has_cases ? &plan->exam.cases[index] : NULL, &evaluation->outcomes[index]);
 	if (deciding && has_cases)
@@ -257,7 +257,7 @@ void attempt_run(struct attempt_run *run)
 	auto_json json_object *output = json_object_new_object();
 	struct ending ending = {VERDICT_SANDBOX_ERROR, REASON_NONE, output, .kept = NULL};
 	struct execution_record *record = &run->execution.record;
-	auto_keeping struct keeping keeping = {0};
+	auto_arena struct arena kept = {0};
 	struct error err;
 
 	run->work.episode = run->episode.id;
@@ -269,8 +269,7 @@ void attempt_run(struct attempt_run *run)
 	execution_conclude(&run->execution, faulted, cancelled ? REASON_CANCELLED : ending.reason);
 	if (!cancelled)
 		record->judgement = faulted ? judgement_of_fault() : ending.judgement;
-	keeping_seal(&keeping, run->work.config, &run->work.notes, &(struct evidence){.described = ending.kept},
-		     record);
+	keeping_seal(&kept, run->work.config, &run->work.notes, &(struct evidence){.described = ending.kept}, record);
 	json_release(&ending.kept);
 	run->attempt.verdict = faulted || cancelled ? NULL : verdict_name(ending.verdict);
 	run->attempt.partial_score = ending.partial_score;

@@ -35,7 +35,7 @@ void decided_task(struct work *work, struct new_episode *episode, size_t positio
 		(struct judgement){verdict_name(decision->verdict), accepted, accepted, decision->case_count});
 
 	keeping_extend_request(work, &notes, decision->own);
-	keeping_seal_in_work(work, &notes, &decision->evidence, &record);
+	keeping_seal(&work->validation.arena, work->config, &notes, &decision->evidence, &record);
 	give_record(work, episode, position, &record);
 	if (output)
 		episode->tasks[position].output = drafting_json(work, output);

@@ -40,8 +40,7 @@ static size_t plan_row(const struct work *work, struct dataset_request *parsed, 
 static bool decide_row(struct work *work, struct new_episode *episode, size_t position,
 		       const struct dataset_request *parsed, const struct plan *plan)
 {
-	bool has_no_code = plan->no_code || drafting_is_blank(parsed->completion),
-	     has_cases = plan->family == FAMILY_CASES && !plan->objection;
+	bool has_no_code = plan->no_code || drafting_is_blank(parsed->completion), has_cases = plan_runs_cases(plan);
 
 	if (!has_no_code && plan->family != FAMILY_TEXT && !plan->objection)
 		return false;

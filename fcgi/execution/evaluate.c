@@ -40,9 +40,9 @@ static int record(struct execution *execution, struct problem *problem, const st
 static void record_unrun(struct work *work, struct judgement judgement, const struct evidence *evidence)
 {
 	struct execution_record unrun = execution_unrun(work, &work->notes, judgement);
-	auto_keeping struct keeping keeping = {0};
+	auto_arena struct arena kept = {0};
 
-	keeping_seal(&keeping, work->config, &work->notes, evidence, &unrun);
+	keeping_seal(&kept, work->config, &work->notes, evidence, &unrun);
 	execution_write_unrun(work, &unrun, 1);
 	unrun.kept = NULL;
 	if (work->ended)

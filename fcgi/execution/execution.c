@@ -204,9 +204,9 @@ static int finish(const struct work *work, struct execution_record record, struc
 static int write_outcome(struct work *work, struct execution_record *record, const struct notes *notes,
 			 const struct evidence *evidence, struct error *err)
 {
-	auto_keeping struct keeping keeping = {0};
+	auto_arena struct arena kept = {0};
 
-	keeping_seal(&keeping, work->config, notes, evidence, record);
+	keeping_seal(&kept, work->config, notes, evidence, record);
 
 	bool unrecorded = !work->deferral && finish(work, *record, err) < 0;
 

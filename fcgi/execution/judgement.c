@@ -47,7 +47,7 @@ struct judgement judgement_of_evaluation(struct problem *problem, const struct e
 	if (!evaluation->concluded || (problem->refusal && evaluation->verdict != VERDICT_CHECKER_ERROR))
 		return (struct judgement){0};
 	/* `judge` reports the share of cases even after it was asked to stop at a failure. */
-	if (plan->family == FAMILY_CASES && !plan->objection && (evaluation->amend || report_is_scored(&plan->exam)))
+	if (plan_runs_cases(plan) && (evaluation->amend || report_is_scored(&plan->exam)))
 		return judgement_of(&plan->exam, evaluation->outcomes);
 	return summarise(evaluation->outcomes, evaluation->outcome_count);
 }
@@ -55,7 +55,7 @@ struct judgement judgement_of_evaluation(struct problem *problem, const struct e
 struct evidence judgement_evidence(const struct evaluation *evaluation, struct bytes completion)
 {
 	const struct plan *plan = &evaluation->plan;
-	bool has_cases = plan->family == FAMILY_CASES && !plan->objection;
+	bool has_cases = plan_runs_cases(plan);
 
 	return (struct evidence){
 		.job = &plan->exam.program,

@@ -192,8 +192,8 @@ static const char *reason_not_to(const struct config *config, const struct notes
 	return notes->request ? NULL : KEEPING_UNSUPPORTED;
 }
 
-static void seal(struct arena *arena, const struct config *config, const struct notes *notes,
-		 const struct evidence *evidence, struct execution_record *record)
+void keeping_seal(struct arena *arena, const struct config *config, const struct notes *notes,
+		  const struct evidence *evidence, struct execution_record *record)
 {
 	struct writer writer = {0};
 
@@ -213,23 +213,6 @@ static void seal(struct arena *arena, const struct config *config, const struct 
 		*run = made;
 	record->keeping = arena->failed ? KEEPING_LOST : KEEPING_KEPT;
 	record->kept = arena->failed ? NULL : run;
-}
-
-void keeping_seal(struct keeping *keeping, const struct config *config, const struct notes *notes,
-		  const struct evidence *evidence, struct execution_record *record)
-{
-	seal(&keeping->arena, config, notes, evidence, record);
-}
-
-void keeping_seal_in_work(struct work *work, const struct notes *notes, const struct evidence *evidence,
-			  struct execution_record *record)
-{
-	seal(&work->validation.arena, work->config, notes, evidence, record);
-}
-
-void keeping_free(struct keeping *keeping)
-{
-	arena_free(&keeping->arena);
 }
 
 void keeping_give_up(struct execution_record *record)

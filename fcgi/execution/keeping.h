@@ -38,21 +38,9 @@ void keeping_extend_request(struct work *work, struct notes *notes, json_object 
 /* For an exam's `witness_bytes`. */
 size_t keeping_witness_bytes(const struct work *work, size_t case_count);
 
-/* Holds what a record's `kept` points to. Starts zeroed. */
-struct keeping {
-	struct arena arena;
-};
-
-#define auto_keeping __attribute__((cleanup(keeping_free)))
-
-/* Sets `keeping` and `kept` in a record that has its outcome. */
-void keeping_seal(struct keeping *keeping, const struct config *config, const struct notes *notes,
+/* Sets `keeping` and `kept` in a record that has its outcome. What `kept` points to is in the arena. */
+void keeping_seal(struct arena *arena, const struct config *config, const struct notes *notes,
 		  const struct evidence *evidence, struct execution_record *record);
-void keeping_free(struct keeping *keeping);
-
-/* The same, for a record that lasts as long as the work's arena. */
-void keeping_seal_in_work(struct work *work, const struct notes *notes, const struct evidence *evidence,
-			  struct execution_record *record);
 
 /* After a sealed record could not be written. */
 void keeping_give_up(struct execution_record *record);

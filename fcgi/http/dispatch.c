@@ -115,7 +115,7 @@ static void dispatch(struct request *request)
 	work->context = request;
 	work_open(work);
 	bool is_work = rate_is_for_work(request->route), may_wait = is_work || body_is_large(request);
-	int64_t cpu_us = is_work ? 0 : rate_thread_cpu_us();
+	int64_t cpu_us = is_work ? 0 : clock_thread_cpu_us();
 
 	if (may_wait && !threads_enter(work))
 		return;
@@ -123,7 +123,7 @@ static void dispatch(struct request *request)
 	if (may_wait)
 		threads_leave(work);
 	if (!is_work)
-		rate_charge_effort(request, rate_thread_cpu_us() - cpu_us);
+		rate_charge_effort(request, clock_thread_cpu_us() - cpu_us);
 }
 
 void request_serve(struct request *request)

@@ -55,16 +55,25 @@ int query_read(struct request *request, const char *name, char *value, size_t si
 	return found ? decode(found + strlen(name) + 1, '&', value, size) : 0;
 }
 
+/* Leaves *value alone if the parameter is absent or not valid. */
+static bool read_number(struct request *request, const char *name, int64_t least, int64_t most, int64_t *value)
+{
+	char text[16] = "", *end = text;
+	int found = query_read(request, name, text, sizeof text);
+	int64_t number = found > 0 ? strtoll(text, &end, 10) : least;
+
+	if (found < 0 || *end || number < least || number > most)
+		return false;
+	if (found)
+		*value = number;
+	return true;
+}
+
 long query_count(struct request *request, const char *name, long usual, long most)
 {
-	char text[16], *end;
-	int found = query_read(request, name, text, sizeof text);
+	int64_t count = usual;
 
-	if (found <= 0)
-		return found ? 0 : usual;
-	long count = strtol(text, &end, 10);
-
-	return *end || count < 1 || count > most ? 0 : count;
+	return read_number(request, name, 1, most, &count) ? count : 0;
 }
 
 static bool is_one_of(struct bytes parameter, const char *name)
@@ -147,14 +156,7 @@ bool query_flag(struct request *request, const char *name, bool *value)
 
 bool query_number(struct request *request, const char *name, int64_t least, int64_t most, int64_t *value)
 {
-	char text[16] = "", *end = text;
-	int found = query_read(request, name, text, sizeof text);
-	int64_t number = found > 0 ? strtoll(text, &end, 10) : least;
-
-	if (found < 0 || *end || number < least || number > most)
-		return work_deny(&request->work, DENIAL_INVALID, "bad_query", "%s must be from %lld to %lld", name,
-				 (long long)least, (long long)most);
-	if (found)
-		*value = number;
-	return true;
+	return read_number(request, name, least, most, value) ||
+	       work_deny(&request->work, DENIAL_INVALID, "bad_query", "%s must be from %lld to %lld", name,
+			 (long long)least, (long long)most);
 }

@@ -6,7 +6,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <time.h>
 
 #define MINUTE_US (60 * SECOND_US)
 /* What a key may ask in a minute besides its work, however low the plan's rate is. An open console needs half. */
@@ -138,14 +137,6 @@ static bool take_spare_turn(struct work *work, enum lane lane)
 bool rate_take_turn_to_stop(struct work *work)
 {
 	return !work->caller.account.max_requests_per_minute || take_spare_turn(work, LANE_STOP);
-}
-
-int64_t rate_thread_cpu_us(void)
-{
-	struct timespec used = {0};
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * SECOND_US + used.tv_nsec / 1000;
 }
 
 void rate_charge_effort(const struct request *request, int64_t cpu_us)

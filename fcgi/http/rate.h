@@ -13,8 +13,7 @@ bool rate_await_turn(struct request *request, int64_t turn_us);
 /* In place of the first, for a request to a route of work that has turned out to stop some. */
 bool rate_take_turn_to_stop(struct work *work);
 
-/* After a request that is not work: takes further turns for the CPU time that it cost, as the first of these tells. */
-int64_t rate_thread_cpu_us(void);
+/* After a request that is not work: takes further turns for the CPU time that it cost. */
 void rate_charge_effort(const struct request *request, int64_t cpu_us);
 
 struct rate_use {

@@ -89,7 +89,7 @@ void reward_records_remember(struct reward_step *step, struct reward_item *item)
 
 struct twins {
 	struct execution_record records[TWINS_AT_ONCE];
-	struct keeping keepings[TWINS_AT_ONCE];
+	struct arena kept[TWINS_AT_ONCE];
 	char ids[TWINS_AT_ONCE][EXECUTION_ID_SIZE];
 	size_t count, bytes;
 };
@@ -112,7 +112,7 @@ static void add_twin(struct twins *twins, const struct work *work, const struct 
 		record->subject.dataset = judged->subject.dataset;
 		record->subject.problem = judged->subject.problem;
 	}
-	keeping_seal(&twins->keepings[twins->count++], work->config, &item->notes,
+	keeping_seal(&twins->kept[twins->count++], work->config, &item->notes,
 		     &(struct evidence){.completion = completion ? json_bytes(completion->value) : (struct bytes){0}},
 		     record);
 	if (record->kept)
@@ -124,7 +124,7 @@ static bool write_twins(struct twins *twins, struct work *work)
 	bool written = execution_write_unrun(work, twins->records, twins->count);
 
 	for (twins->bytes = 0; twins->count; twins->count--)
-		keeping_free(&twins->keepings[twins->count - 1]);
+		arena_free(&twins->kept[twins->count - 1]);
 	return written;
 }
 

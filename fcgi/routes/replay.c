@@ -96,10 +96,9 @@ static void route_replay(struct request *request)
 
 	auto_json json_object *reply = perform(work, json_object_object_get(record, "request"));
 	const char *made = perform == reward_alone && reply ? text_of(work, reply, "id") : work->id;
-	json_object *replayed = reply ? record_load(work, made, true) : NULL;
 
-	if (replayed)
-		reply_json(request, 200, replayed);
+	if (reply)
+		reply_unless_refused(request, 200, record_load(work, made, true));
 }
 
 const struct route replay_routes[] = {

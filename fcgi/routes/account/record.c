@@ -107,12 +107,9 @@ void record_id_of(const struct request *request, char id[EXECUTION_ID_SIZE])
 void route_execution(struct request *request)
 {
 	bool with_output = false;
-	json_object *record = query_flag(request, "output", &with_output)
-				      ? record_load(&request->work, request->argument, with_output)
-				      : NULL;
 
-	if (record)
-		reply_json(request, 200, record);
+	if (query_flag(request, "output", &with_output))
+		reply_unless_refused(request, 200, record_load(&request->work, request->argument, with_output));
 }
 
 void route_delete_output(struct request *request)
@@ -122,13 +119,8 @@ void route_delete_output(struct request *request)
 	struct error err;
 
 	record_id_of(request, id);
-	if (!work_stored(work, kept_delete(work->store, work->caller.account.id, id, &err), &err))
-		return;
-
-	json_object *record = record_load(work, id, false);
-
-	if (record)
-		reply_json(request, 200, record);
+	if (work_stored(work, kept_delete(work->store, work->caller.account.id, id, &err), &err))
+		reply_unless_refused(request, 200, record_load(work, id, false));
 }
 
 /* It leaves the runs that began after this request, or a busy account's would never end. */

@@ -37,14 +37,7 @@ static int read_question(struct request *request, struct question *question, str
 	return 0;
 }
 
-/* Rows are written as text. As json-c's objects, thousands of them would take longer than counting a million records.
- */
-
-static void append_piece(void *out, struct bytes piece)
-{
-	text_append(out, piece);
-}
-
+/* Rows are written as text: thousands of json-c objects would take longer than counting a million records. */
 static void put_outcomes(struct buffer *out, const struct counts *counts, size_t first, size_t end)
 {
 	const char *separator = "";
@@ -141,11 +134,11 @@ static void put_group(const struct grouping *grouping, const struct entry *entry
 	struct bytes value = paired ? bytes_of(entry->word.data) : entry->word;
 
 	buffer_append_text(out, "{\"value\":");
-	json_write_string(value, append_piece, out);
+	json_write_string(value, json_append_piece, out);
 	if (paired)
 		buffer_append_text(out, value.size < entry->word.size ? ",\"dataset\":" : ",\"dataset\":null");
 	if (value.size < entry->word.size)
-		json_write_string(text_from(entry->word, value.size + 1), append_piece, out);
+		json_write_string(text_from(entry->word, value.size + 1), json_append_piece, out);
 	buffer_append_text(out, ",");
 	put_counts(out, entry->tally);
 }

@@ -5,27 +5,19 @@ static void route_ping(struct request *request)
 	reply_json(request, 200, json_word("pong"));
 }
 
-static void perform(struct request *request, operation *chosen)
-{
-	json_object *reply = chosen(&request->work, request->body);
-
-	if (reply)
-		reply_json(request, 200, reply);
-}
-
 static void route_run_code(struct request *request)
 {
-	perform(request, run_code_perform);
+	reply_unless_refused(request, 200, run_code_perform(&request->work, request->body));
 }
 
 static void route_run_jupyter(struct request *request)
 {
-	perform(request, run_jupyter_perform);
+	reply_unless_refused(request, 200, run_jupyter_perform(&request->work, request->body));
 }
 
 static void route_submit(struct request *request)
 {
-	perform(request, submit_perform);
+	reply_unless_refused(request, 200, submit_perform(&request->work, request->body));
 }
 
 const struct route fusion_routes[] = {
